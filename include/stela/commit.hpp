@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <stela/context.hpp>
+#include <stela/event.hpp>
+#include <stela/result.hpp>
+#include <stela/types.hpp>
+
+namespace stela {
+
+/// The versions that a stream may be at for an append to succeed. Pass a `Version` or a number to
+/// expect exactly that one.
+struct Expect {
+  static const Expect no_stream;
+  static const Expect exists;
+  static const Expect any;
+
+  constexpr Expect(Version exactly) : lowest(exactly), highest(exactly) {}
+  constexpr Expect(std::uint64_t exactly) : Expect(Version(exactly)) {}
+  constexpr Expect(Version from, Version to) : lowest(from), highest(to) {}
+
+  Version lowest;
+  Version highest;
+};
+
+inline constexpr Expect Expect::no_stream{0};
+inline constexpr Expect Expect::exists{1, UINT64_MAX};
+inline constexpr Expect Expect::any{0, UINT64_MAX};
+
+/// Borrows events for one call: a braced list, a vector, a span or a single event.
+class EventSpan : public std::span<const Event> {
+ public:
+  EventSpan() = default;
+  EventSpan(std::initializer_list<Event> events) : span(events.begin(), events.size()) {}
+  EventSpan(const std::vector<Event>& events) : span(events) {}
+  EventSpan(std::span<const Event> events) : span(events) {}
+  EventSpan(const Event& event) : span(&event, 1) {}
+};
+
+enum class Durability {
+  durable,   ///< Acknowledged once synced to disk: survives power loss.
+  buffered,  ///< Acknowledged once handed to the operating system: survives the process's death.
+};
+
+/// Appends to any number of streams, and table writes, that are stored together or not at all.
+///
+/// Each call checks and copies its input. The first bad input is kept, later calls do nothing, and
+/// committing returns the error. One thread at a time may use a `Commit`.
+class Commit {
+ public:
+  /// Adds `events` to `stream` of `context.tenant`. With no events it only checks the version. A
+  /// later append to the same stream sees the version that this one leaves.
+  Commit& append(std::string_view stream, Expect expect, EventSpan events,
+                 const Context& context = {});
+
+  /// Sets a row of a table: bytes by key, for state that must agree with the events. Table names
+  /// that start with "stela." are the library's own.
+  Commit& put(std::string_view table, std::string_view key, std::string_view value);
+  Commit& erase(std::string_view table, std::string_view key);
+
+  /// The first bad input so far, if any.
+  Result<void> check() const;
+
+  std::size_t events() const { return events_; }
+  /// What counts against `limits::commit_bytes`.
+  std::size_t bytes() const { return appends_.size() + rows_.size(); }
+  bool empty() const { return bytes() == 0; }
+  /// Empties the commit and keeps its memory.
+  void clear();
+
+ private:
+  friend class CommitCodec;
+
+  std::string appends_;
+  std::string rows_;
+  std::size_t events_ = 0;
+  bool has_chosen_ids_ = false;
+  std::optional<Error> error_;
+};
+
+struct Appended {
+  /// Of the last event. With no events, the store's last position.
+  Position position{};
+  /// The stream's version after the append.
+  Version version{};
+  /// The events were stored by an earlier call, whose result this is.
+  bool repeated = false;
+};
+
+struct Committed {
+  /// Of the last event. With no events, the store's last position.
+  Position position{};
+  /// The stream's version after each `Commit::append`, in the order of the calls.
+  std::vector<Version> versions{};
+  /// The events were stored by an earlier call, whose result this is. No row was written again.
+  bool repeated = false;
+};
+
+}  // namespace stela

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <stela/event.hpp>
+#include <stela/types.hpp>
+
+namespace stela {
+
+enum class Direction { forward, backward };
+
+/// Which events to read. `Place` is `Version` within a stream, `Position` in the whole store.
+template <class Place>
+struct Selection {
+  /// Where to start and where to end, both inclusive. Reading backward, `from` is the higher one.
+  std::optional<Place> from{};
+  std::optional<Place> to{};
+  Direction direction = Direction::forward;
+  /// At most this many matching events.
+  std::uint64_t limit = UINT64_MAX;
+  /// On the event's time: `since` is inclusive, `until` exclusive.
+  std::optional<Time> since{};
+  std::optional<Time> until{};
+  /// Any of these types, and all of these tags.
+  std::vector<std::string> types{};
+  std::vector<std::string> tags{};
+  /// Unset: the default tenant's stream, or every tenant's events in a read of the whole store.
+  std::optional<std::string> tenant{};
+};
+
+using ReadStream = Selection<Version>;
+using ReadAll = Selection<Position>;
+
+using EventVisitor = Visitor<const EventView&>;
+
+/// A stream in a listing. The names are borrowed.
+struct StreamInfo {
+  std::string_view tenant{};
+  std::string_view name{};
+  Version version{};
+  /// Of its last event.
+  Position position{};
+  Time commit_time{};
+};
+
+struct ListStreams {
+  /// Only names that start with this.
+  std::string prefix{};
+  /// Unset: every tenant.
+  std::optional<std::string> tenant{};
+};
+
+/// What identifies an event besides its id.
+struct IdScope {
+  std::string_view tenant{};
+  /// Empty: this store.
+  std::string_view source{};
+};
+
+/// The rows of a table whose keys start with `prefix` and are not below `from`.
+struct KeyRange {
+  std::string_view prefix{};
+  std::string_view from{};
+};
+
+/// Receives a borrowed key and value.
+using RowVisitor = Visitor<std::string_view, std::string_view>;
+
+}  // namespace stela

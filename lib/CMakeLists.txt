@@ -1,0 +1,30 @@
+add_library(stela)
+add_library(stela::stela ALIAS stela)
+target_compile_features(stela PUBLIC cxx_std_20)
+target_include_directories(stela PUBLIC ${PROJECT_SOURCE_DIR}/include)
+
+# What the library's own tools and tests need to include headers from lib/.
+add_library(stela_internals INTERFACE)
+target_include_directories(stela_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(stela_internals SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
+target_compile_definitions(stela_internals INTERFACE XXH_INLINE_ALL)
+target_link_libraries(stela_internals INTERFACE
+  absl::btree absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings absl::time
+  flatbuffers::flatbuffers fmt::fmt simdjson::simdjson spdlog::spdlog
+  PkgConfig::RocksDB PkgConfig::xxHash Threads::Threads)
+target_link_libraries(stela PRIVATE stela_internals)
+
+# Each schemas/NAME.fbs becomes "schemas/NAME_generated.h".
+file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.fbs)
+foreach(schema IN LISTS schemas)
+  cmake_path(GET schema STEM name)
+  set(folder ${PROJECT_BINARY_DIR}/generated/schemas)
+  add_custom_command(
+    OUTPUT ${folder}/${name}_generated.h
+    COMMAND ${FLATC} --cpp --cpp-std c++17 -o ${folder} ${schema}
+    DEPENDS ${schema})
+  target_sources(stela PRIVATE ${folder}/${name}_generated.h)
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+target_sources(stela PRIVATE ${sources})

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include <stela/event.hpp>
+
+namespace stela {
+
+/// Whether two events say the same. Their ids, places, times and contexts may differ.
+bool same_content(const EventView& left, const EventView& right);
+
+/// Shows an unstored `Event` as an `EventView`.
+class EventViewer {
+ public:
+  /// `base` with the content of `event`, and with its id, time and source where it has them. The
+  /// view borrows from all three, until the next call.
+  EventView view(const Event& event, const EventView& base);
+
+ private:
+  std::vector<std::string_view> tags_;
+  std::vector<AttributeView> attributes_;
+};
+
+}  // namespace stela

@@ -1,0 +1,28 @@
+find_package(Catch2 REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(Catch)
+
+set(STELA_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
+  "Public event logs; the tests that read them are skipped where this folder is absent")
+
+# Optimising Catch2's macros takes far longer than running them.
+add_compile_options(-O0)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(stela_test_support STATIC ${support})
+target_include_directories(stela_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(stela_test_support PUBLIC stela stela_internals Catch2::Catch2 rapidcheck)
+target_compile_definitions(stela_test_support PRIVATE
+  STELA_TEST_DATA="${STELA_TEST_DATA}" STELA_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+# Each other folder becomes one program, test-FOLDER.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+foreach(part IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp)
+  if(sources AND NOT part STREQUAL "support")
+    add_executable(test-${part} ${sources})
+    target_link_libraries(test-${part} PRIVATE stela_test_support Catch2::Catch2WithMain)
+    catch_discover_tests(test-${part} TEST_PREFIX "${part}: "
+      PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+  endif()
+endforeach()
