@@ -26,5 +26,5 @@ foreach(schema IN LISTS schemas)
   target_sources(stela PRIVATE ${folder}/${name}_generated.h)
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 target_sources(stela PRIVATE ${sources})

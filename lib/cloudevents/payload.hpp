@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include <stela/event.hpp>
+
+#include "cloudevents/json_writer.hpp"
+
+namespace stela {
+
+/// What `DataForm::automatic` means for a media type: never `automatic` itself.
+DataForm form_of(std::string_view content_type);
+
+bool spans_lines(std::string_view text);
+
+/// Writes a comma and the `data` or `data_base64` member, or nothing if there is no payload.
+void write_payload(JsonWriter& json, const EventView& event);
+
+}  // namespace stela
