@@ -24,7 +24,8 @@ enum class OpenMode {
   read_only,  ///< Takes no lock, so it works while another process writes. See `Store::refresh`.
 };
 
-/// Runs a task on a thread of your choice, such as an event loop's. It must not block.
+/// Hands a task to a thread of your choice, such as an event loop's. It is called on the commit
+/// path, so it must neither block nor run the task itself.
 using Executor = std::function<void(std::function<void()>)>;
 
 struct StoreOptions {
@@ -135,7 +136,7 @@ class Store {
   StoreInfo info() const;
 
   /// Waits until the store has reached `position`, or until `deadline`. Returns the last position
-  /// either way. A read-only store refreshes itself meanwhile.
+  /// either way. From the first such call on, a read-only store keeps refreshing itself.
   Result<Position> wait_for(Position position, Deadline deadline) const;
 
   /// Brings a read-only store up to the writer's latest commit, which it first makes durable.

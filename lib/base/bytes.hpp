@@ -48,6 +48,12 @@ inline void put_text(std::string& out, std::string_view text) {
   out.append(text);
 }
 
+/// Empties a reused buffer, and gives its memory back if one large input has grown it.
+inline void clear_scratch(std::string& buffer) {
+  buffer.clear();
+  if (buffer.capacity() > (1 << 20)) buffer.shrink_to_fit();
+}
+
 /// Reads what the `put_` functions wrote. Past the end it yields zeros and stays failed, so a
 /// caller checks once, after a whole record.
 class ByteReader {

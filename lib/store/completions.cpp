@@ -1,0 +1,102 @@
+#include "store/completions.hpp"
+
+#include "base/errors.hpp"
+#include "base/log.hpp"
+#include "store/memory_plan.hpp"
+
+namespace stela {
+namespace {
+
+/// One caller's exception must not cost the others their results.
+void call_guarded(std::string_view what, auto&& call) {
+  try {
+    call();
+  } catch (const std::exception& exception) {
+    log(LogLevel::error, fmt::format("{} threw: {}", what, exception.what()));
+  } catch (...) {
+    log(LogLevel::error, fmt::format("{} threw", what));
+  }
+}
+
+}  // namespace
+
+Completions::Completions(const StoreOptions& options)
+    : executor_(options.executor),
+      max_commits_(options.max_async_commits),
+      max_bytes_(MemoryPlan{options.memory_budget}.async_commit_bytes()) {}
+
+Result<void> Completions::admit(const Commit& commit) {
+  const std::size_t commits = commits_.fetch_add(1, std::memory_order_relaxed);
+  const std::size_t bytes = bytes_.fetch_add(commit.bytes(), std::memory_order_relaxed);
+  // A commit larger than the limit gets in alone.
+  if (commits == 0 || (commits < max_commits_ && bytes + commit.bytes() <= max_bytes_)) return {};
+  --commits_;
+  bytes_ -= commit.bytes();
+  return make_error(ErrorCode::busy, "{} asynchronous commits, of {} bytes, are unfinished",
+                    commits, bytes);
+}
+
+void Completions::complete(AsyncRequests requests) {
+  if (executor_) {
+    auto shared = std::make_shared<AsyncRequests>(std::move(requests));
+    call_guarded("the executor", [&] {
+      executor_([self = shared_from_this(), shared] { self->run_callbacks(*shared); });
+    });
+    return;
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    due_.push_back(std::move(requests));
+    if (!thread_.joinable()) thread_ = std::thread(&Completions::run_thread, shared_from_this());
+  }
+  changed_.notify_all();
+}
+
+void Completions::run_callbacks(AsyncRequests& requests) {
+  std::size_t bytes = 0;
+  for (const auto& async : requests) bytes += async->commit.bytes();
+  commits_ -= requests.size();
+  bytes_ -= bytes;
+  for (const auto& async : requests) {
+    call_guarded("a commit's callback", [&] {
+      if (auto* done = std::get_if<AsyncRequest::OnAppended>(&async->done)) {
+        if (*done) (*done)(async->request.appended());
+      } else if (auto& committed = std::get<AsyncRequest::OnCommitted>(async->done)) {
+        committed(async->request.committed());
+      }
+    });
+  }
+  requests.clear();
+}
+
+void Completions::run_thread() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [&] { return !due_.empty() || closing_; });
+    if (due_.empty()) break;
+    AsyncRequests requests = std::move(due_.front());
+    due_.pop_front();
+    lock.unlock();
+    run_callbacks(requests);
+    lock.lock();
+  }
+  thread_done_ = true;
+  changed_.notify_all();
+}
+
+void Completions::close(Deadline deadline) {
+  std::unique_lock lock(mutex_);
+  closing_ = true;
+  changed_.notify_all();
+  if (!thread_.joinable()) return;
+  const bool done = thread_.get_id() != std::this_thread::get_id() &&
+                    changed_.wait_until(lock, deadline, [&] { return thread_done_; });
+  lock.unlock();
+  if (done) {
+    thread_.join();
+  } else {
+    thread_.detach();
+  }
+}
+
+}  // namespace stela

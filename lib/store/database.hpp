@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <rocksdb/iterator.h>
+
+#include <stela/result.hpp>
+
+#include "store/keys.hpp"
+#include "store/status.hpp"
+
+namespace rocksdb {
+class ColumnFamilyHandle;
+class DB;
+class Env;
+class FileSystem;
+class WriteBatch;
+}  // namespace rocksdb
+
+namespace stela {
+
+/// Goes through one family's keys, as they were when it was made. When it is not `valid`, `status`
+/// tells the end from a failure.
+class Cursor {
+ public:
+  explicit Cursor(rocksdb::Iterator* iterator) : iterator_(iterator) {}
+
+  void seek(std::string_view key) { iterator_->Seek(key); }
+  void seek_at_or_before(std::string_view key) { iterator_->SeekForPrev(key); }
+  void seek_last() { iterator_->SeekToLast(); }
+  void next() { iterator_->Next(); }
+  void previous() { iterator_->Prev(); }
+
+  bool valid() const { return iterator_->Valid(); }
+  bool is_in(std::string_view prefix) const { return valid() && key().starts_with(prefix); }
+  std::string_view key() const { return iterator_->key().ToStringView(); }
+  std::string_view value() const { return iterator_->value().ToStringView(); }
+  Result<void> status() const { return checked(iterator_->status()); }
+
+ private:
+  std::unique_ptr<rocksdb::Iterator> iterator_;
+};
+
+enum class Access {
+  keyed,       ///< A few keys, which are worth caching.
+  sweep,       ///< A long pass, which should not displace what is cached.
+  one_stream,  ///< In `streams`: only keys of the stream sought, with the help of filters.
+};
+
+/// The RocksDB database with Stela's column families. Thread-safe.
+class Database {
+ public:
+  enum class Role { creator, writer, follower };
+
+  static Result<std::unique_ptr<Database>> open(const std::string& folder, Role role,
+                                                const std::shared_ptr<rocksdb::FileSystem>& files,
+                                                std::size_t memory_budget);
+
+  Database();
+  ~Database();
+
+  Cursor cursor(Family family, Access access = Access::keyed) const;
+  Result<std::optional<std::string>> get(Family family, std::string_view key) const;
+
+  void put(rocksdb::WriteBatch& batch, Family family, std::string_view key,
+           std::string_view value) const;
+  void erase(rocksdb::WriteBatch& batch, Family family, std::string_view key) const;
+
+  /// With `sync_first`, nothing of the batch can be read before the log is synced.
+  Result<void> write(rocksdb::WriteBatch& batch, bool sync_first) const;
+  Result<void> sync_log() const;
+
+  /// Moves everything from the log into table files.
+  Result<void> flush() const;
+  Result<void> compact() const;
+  /// Outbox files never overlap, so RocksDB would leave each short session's file on its own.
+  Result<void> merge_small_outbox_files() const;
+  Result<void> verify_checksums() const;
+
+  /// For a follower: reads what the writer has added.
+  Result<void> catch_up() const;
+
+ private:
+  rocksdb::ColumnFamilyHandle* handle(Family family) const {
+    return handles_[static_cast<std::size_t>(family)];
+  }
+
+  std::unique_ptr<rocksdb::Env> env_;
+  std::unique_ptr<rocksdb::DB> db_;
+  std::vector<rocksdb::ColumnFamilyHandle*> handles_;
+};
+
+}  // namespace stela

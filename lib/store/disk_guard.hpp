@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <stela/result.hpp>
+#include <stela/store.hpp>
+
+namespace stela {
+
+/// Refuses appends while the disk is nearly full, so that flushes and cursors still find room.
+class DiskGuard {
+ public:
+  DiskGuard(std::string folder, const StoreOptions& options)
+      : folder_(std::move(folder)),
+        reserve_(options.min_free_disk_bytes),
+        memory_budget_(options.memory_budget) {}
+
+  Result<void> admit(std::uint64_t commit_bytes) {
+    if (commit_bytes >= allowance_) return measure(commit_bytes);
+    allowance_ -= commit_bytes;
+    return {};
+  }
+
+ private:
+  Result<void> measure(std::uint64_t commit_bytes);
+
+  std::string folder_;
+  std::optional<std::uint64_t> reserve_;
+  std::uint64_t memory_budget_;
+  /// What may be appended before the disk is asked again.
+  std::uint64_t allowance_ = 0;
+};
+
+}  // namespace stela

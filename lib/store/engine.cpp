@@ -1,0 +1,101 @@
+#include "store/engine.hpp"
+
+#include <filesystem>
+
+#include "base/errors.hpp"
+#include "base/event_rules.hpp"
+#include "base/log.hpp"
+#include "store/memory_plan.hpp"
+#include "store/opening.hpp"
+
+namespace stela {
+namespace {
+
+Result<void> check_options(const StoreOptions& options) {
+  if (options.memory_budget < MemoryPlan::least_budget) {
+    return make_error(ErrorCode::bad_input, "memory_budget is {} bytes; the least is {}",
+                      options.memory_budget, MemoryPlan::least_budget);
+  }
+  return options.source.empty() ? Result<void>() : check_name("source", options.source);
+}
+
+/// Absolute, so that the host may change its working directory.
+Result<std::string> folder_of(const std::string& path) {
+  std::error_code error;
+  std::string folder = std::filesystem::absolute(path, error);
+  if (error || path.find('\0') != std::string::npos) {
+    return make_error(ErrorCode::bad_input, "\"{}\" is not a path for a store", path);
+  }
+  while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
+  return folder;
+}
+
+}  // namespace
+
+Result<Store> Engine::open(const std::string& path, StoreOptions options,
+                           const std::shared_ptr<rocksdb::FileSystem>& files) {
+  STELA_TRY(check_options(options));
+  std::string folder = STELA_TRY(folder_of(path));
+  const auto engine = std::make_shared<Engine>(std::move(folder), std::move(options));
+  STELA_TRY(engine->start(files));
+  // Handles are counted apart from the engine, which companions keep alive too.
+  return Store(std::shared_ptr<Engine>(engine.get(), [engine = engine](Engine*) mutable {
+    const auto last = std::move(engine);
+    const auto closed =
+        last->close(std::chrono::steady_clock::now() + last->options_.close_timeout);
+    if (!closed) log(LogLevel::error, located("closing " + last->folder_, closed.error()).message);
+  }));
+}
+
+Result<void> Engine::start(const std::shared_ptr<rocksdb::FileSystem>& files) {
+  if (options_.mode == OpenMode::read_only) {
+    follower_ =
+        std::make_unique<Follower>(folder_, options_.memory_budget, publisher_,
+                                   [this](auto opened) { set_database(std::move(opened)); });
+    STELA_TRY(follower_->refresh());
+  } else {
+    writer_ = STELA_TRY(Writer::open(folder_, options_, files, publisher_));
+    set_database(writer_->database());
+  }
+  identity_ = STELA_TRY(read_identity(*database_));
+  return {};
+}
+
+std::shared_ptr<const Database> Engine::current_database() const {
+  const std::lock_guard lock(database_mutex_);
+  return database_;
+}
+
+void Engine::set_database(std::shared_ptr<const Database> database) {
+  const std::lock_guard lock(database_mutex_);
+  std::swap(database_, database);
+}
+
+Result<void> Engine::close(Deadline deadline) {
+  // What closing stops may hold the last handle, and so call back.
+  if (closing_thread_ == std::this_thread::get_id()) return {};
+  const std::lock_guard lock(close_mutex_);
+  if (closing_thread_ != std::thread::id()) return {};
+  closing_thread_ = std::this_thread::get_id();
+
+  publisher_.stop_companions(deadline);
+  Result<void> closed;
+  if (writer_) closed = writer_->close(deadline);
+  if (follower_) follower_->close();
+  publisher_.end(closed_error());
+  set_database(nullptr);
+  return closed;
+}
+
+Result<void> attach(const Store& store, const std::string& name,
+                    std::shared_ptr<Companion> companion) {
+  return Engine::of(store).publisher().attach(name, std::move(companion));
+}
+
+void detach(const Store& store, const std::string& name) {
+  Engine::of(store).publisher().detach(name);
+}
+
+Store non_owning(const Store& store) { return Engine::of(store).non_owning_handle(); }
+
+}  // namespace stela

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include <stela/store.hpp>
+
+#include "store/follower.hpp"
+#include "store/publisher.hpp"
+#include "store/status.hpp"
+#include "store/view.hpp"
+#include "store/writer.hpp"
+
+namespace stela {
+
+/// What `Store` handles share: a writer or a follower, and what they let readers see.
+class Engine : public std::enable_shared_from_this<Engine> {
+ public:
+  /// A writer does its I/O through `files`, so that tests can make it fail.
+  static Result<Store> open(const std::string& path, StoreOptions options,
+                            const std::shared_ptr<rocksdb::FileSystem>& files);
+
+  static Engine& of(const Store& store) { return *store.engine_; }
+
+  Engine(std::string folder, StoreOptions options)
+      : folder_(std::move(folder)), options_(std::move(options)) {}
+
+  Store non_owning_handle() { return Store(shared_from_this()); }
+
+  const StoreOptions& options() const { return options_; }
+  const Identity& identity() const { return identity_; }
+  Publisher& publisher() { return publisher_; }
+
+  /// Null in a read-only store.
+  Writer* writer() { return writer_.get(); }
+  /// Null in a writable store.
+  Follower* follower() { return follower_.get(); }
+
+  /// Calls `read` with a view that stays usable even if the store is closed meanwhile.
+  template <class Read>
+  auto with_view(Read&& read) -> std::invoke_result_t<Read, const View&> {
+    // The position comes first: a later database has all that an earlier one had.
+    const Position last = publisher_.position();
+    const auto database = current_database();
+    if (!database) return closed_error();
+    return read(View{*database, identity_, last});
+  }
+
+  Result<void> close(Deadline deadline);
+
+ private:
+  Result<void> start(const std::shared_ptr<rocksdb::FileSystem>& files);
+  std::shared_ptr<const Database> current_database() const;
+  void set_database(std::shared_ptr<const Database> database);
+
+  std::string folder_;
+  StoreOptions options_;
+  Identity identity_;
+  Publisher publisher_;
+
+  mutable std::mutex database_mutex_;
+  std::shared_ptr<const Database> database_;
+
+  std::unique_ptr<Writer> writer_;
+  std::unique_ptr<Follower> follower_;
+
+  std::mutex close_mutex_;
+  std::atomic<std::thread::id> closing_thread_;
+};
+
+}  // namespace stela

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <stela/event.hpp>
+
+#include "base/bytes.hpp"
+#include "store/identity.hpp"
+#include "store/keys.hpp"
+
+// A body is a context and the events that share it. It is encoded once, on the caller's thread,
+// and copied unchanged into both column families.
+namespace stela {
+
+void put_context(std::string& body, const Context& context);
+void put_event(std::string& body, const Event& event, std::string_view stream);
+
+/// Consecutive events of one append, and their place.
+struct Segment {
+  StreamName name;
+  Version first_version;
+  Position first_position;
+  std::uint64_t count = 0;
+  Time commit_time;
+  std::uint64_t id_salt = 0;
+  std::string_view body;
+  /// No later event belongs to the same commit. Only the outbox records this.
+  bool ends_commit = false;
+
+  Version last_version() const { return first_version + count - 1; }
+  Position last_position() const { return first_position + count - 1; }
+};
+
+/// How a walk through stored events ended.
+enum class Walk { finished, stopped, malformed };
+
+/// Turns bodies into views. One view is reused, so only the fields that change are written.
+class EventDecoder {
+ public:
+  explicit EventDecoder(const Identity& identity) : identity_(identity) { clear_rare_fields(); }
+
+  /// Calls `visit` with each event until it returns false.
+  Walk walk(const Segment& segment, auto&& visit) {
+    ByteReader in(segment.body);
+    if (const std::uint64_t present = in.varint(); (present | context_present_) != 0) {
+      in = read_context(in, present);
+    }
+    event_.context.tenant = segment.name.tenant;
+    event_.stream = segment.name.stream;
+    event_.commit_time = segment.commit_time;
+    for (std::uint64_t index = 0; index < segment.count; ++index) {
+      event_.position = segment.first_position + index;
+      event_.version = segment.first_version + index;
+      event_.time = segment.commit_time;
+      event_.id = identity_.generated_id(segment.commit_time, segment.id_salt, event_.position);
+      if (const std::uint64_t present = in.varint(); (present | fields_present_) != 0) {
+        in = read_optional_fields(in, present);
+      }
+      event_.type = in.text();
+      event_.data = in.text();
+      if (in.failed()) return Walk::malformed;
+      if (!visit(std::as_const(event_))) return Walk::stopped;
+    }
+    return in.at_end() ? Walk::finished : Walk::malformed;
+  }
+
+ private:
+  // The reader goes by value, so that `walk` can keep it in registers.
+  ByteReader read_context(ByteReader in, std::uint64_t present);
+  ByteReader read_optional_fields(ByteReader in, std::uint64_t present);
+  void read_rare_fields(ByteReader& in, std::uint64_t present);
+  void clear_rare_fields();
+
+  const Identity& identity_;
+  EventView event_;
+  std::uint64_t context_present_ = 0;
+  std::uint64_t fields_present_ = 0;
+  std::vector<std::string_view> tags_;
+  std::vector<AttributeView> attributes_;
+};
+
+}  // namespace stela

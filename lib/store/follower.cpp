@@ -1,0 +1,102 @@
+#include "store/follower.hpp"
+
+#include <set>
+
+#include "base/errors.hpp"
+#include "store/follower_files.hpp"
+#include "store/opening.hpp"
+#include "store/outbox_reads.hpp"
+
+namespace stela {
+namespace {
+
+std::set<std::string> file_names(const std::string& folder) {
+  std::vector<std::string> names;
+  rocksdb::FileSystem::Default()->GetChildren(folder, {}, &names, nullptr).PermitUncheckedError();
+  return {names.begin(), names.end()};
+}
+
+}  // namespace
+
+Follower::Follower(std::string folder, std::size_t memory_budget, Publisher& publisher,
+                   OnDatabase on_database)
+    : folder_(std::move(folder)),
+      memory_budget_(memory_budget),
+      publisher_(publisher),
+      on_database_(std::move(on_database)) {}
+
+Result<void> Follower::refresh() {
+  const std::lock_guard lock(mutex_);
+  if (closed_) return closed_error();
+  publisher_.publish(STELA_TRY(advance()));
+  return {};
+}
+
+Result<Head> Follower::advance() {
+  if (database_) {
+    if (auto head = catch_up()) return head;
+  }
+  // Opening can lose a race with the writer deleting a file. Among files that stand still, a
+  // failure is real.
+  constexpr int max_attempts = 100;
+  for (int attempt = 1;; ++attempt) {
+    const auto before = file_names(folder_);
+    auto head = reopen();
+    if (head || attempt == max_attempts || file_names(folder_) == before) return head;
+  }
+}
+
+/// Within one log file only: across a flush, RocksDB can keep a replayed row above its newer value.
+Result<Head> Follower::catch_up() {
+  const Error moved_on{ErrorCode::io, "the writer has begun another log file"};
+  if (STELA_TRY(files_->has_new_log_file())) return moved_on;
+  STELA_TRY(database_->catch_up());
+  if (STELA_TRY(files_->has_new_log_file())) return moved_on;
+  return read_head(*database_);
+}
+
+Result<Head> Follower::reopen() {
+  auto files = STELA_TRY(FollowerFiles::open(folder_));
+  auto database = Database::open(folder_, Database::Role::follower, files, memory_budget_);
+  STELA_TRY(files->log_status());
+  if (!database) return std::move(database).error();
+  const Head head = STELA_TRY(read_checked_head(**database, files->mark(), files->log()));
+  files->settle();
+  files_ = std::move(files);
+  database_ = *std::move(database);
+  on_database_(database_);
+  return head;
+}
+
+Result<void> Follower::keep_following() {
+  const std::lock_guard lock(thread_mutex_);
+  if (watch_) return {};
+  FolderWatch watch = STELA_TRY(FolderWatch::open(folder_));
+  STELA_TRY(refresh());
+  watch_ = std::move(watch);
+  thread_ = std::thread([this] { follow(); });
+  return {};
+}
+
+void Follower::follow() {
+  // Each refresh syncs the writer's log, so a busy writer is left some room.
+  constexpr std::chrono::milliseconds pause(2);
+  while (watch_->wait()) {
+    if (auto refreshed = refresh(); !refreshed) return publisher_.end(std::move(refreshed).error());
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+void Follower::close() {
+  const std::lock_guard thread_lock(thread_mutex_);
+  if (thread_.joinable()) {
+    watch_->cancel();
+    thread_.join();
+  }
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  database_.reset();
+  files_.reset();
+}
+
+}  // namespace stela

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "store/batch_builder.hpp"
+#include "store/chosen_ids.hpp"
+#include "store/disk_guard.hpp"
+#include "store/log_sync.hpp"
+#include "store/publisher.hpp"
+#include "store/request.hpp"
+#include "store/stream_heads.hpp"
+
+namespace stela {
+
+/// Commits a group of requests with one sync. One thread at a time calls `commit`.
+class GroupWriter {
+ public:
+  struct Parts {
+    StreamHeads heads;
+    ChosenIds ids;
+    IndexWriter indexes;
+    DiskGuard disk;
+    std::function<Time()> clock;
+  };
+
+  GroupWriter(const View& view, WriterFiles& files, Publisher& publisher, Parts parts);
+
+  /// Gives each request its outcome. One request's conflict or bad id fails only that one.
+  void commit(std::span<Request* const> group) noexcept;
+
+  /// See `Store::sync`. Thread-safe.
+  Result<Position> sync();
+
+  Result<void> check_usable() const { return log_.check_usable(); }
+
+ private:
+  /// Fails only if writing does.
+  Result<void> write_group(std::span<Request* const> group);
+  Result<void> write_batch();
+
+  Result<void> accept(Request& request);
+  Result<void> advance_versions(Request& request);
+
+  Publisher& publisher_;
+  StreamHeads heads_;
+  ChosenIds ids_;
+  DiskGuard disk_;
+  std::function<Time()> clock_;
+  BatchBuilder batch_;
+  LogSync log_;
+  bool group_is_durable_ = false;
+  /// The last position in the database, which lacks the batch.
+  Position written_;
+  std::atomic<LogSync::Serial> acknowledged_ = 0;
+};
+
+}  // namespace stela

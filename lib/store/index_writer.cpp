@@ -1,0 +1,71 @@
+#include "store/index_writer.hpp"
+
+#include "base/errors.hpp"
+#include "base/strings.hpp"
+#include "store/outbox_reads.hpp"
+
+namespace stela {
+namespace {
+
+std::uint64_t span_start(Position position, int level) {
+  return position.value >> time_span_bits(level) << time_span_bits(level);
+}
+
+}  // namespace
+
+Result<IndexWriter> IndexWriter::resume(const View& view) {
+  IndexWriter writer(view.identity);
+  const Position next = view.last + 1;
+  STELA_TRY(read_outbox(view, {.from = span_start(next, 0)}, [&](const EventView& event) {
+    writer.unfinished_[0].include({event.time, event.time});
+  }));
+  for (int level = 1; level < time_levels; ++level) {
+    const int child_bits = time_span_bits(level - 1);
+    for (std::uint64_t child = span_start(next, level) >> child_bits;
+         child < next.value >> child_bits; ++child) {
+      const auto range = STELA_TRY(TimeRange::read(view.database, level - 1, child));
+      if (!range) {
+        return make_error(ErrorCode::damaged, "the time index has a gap at position {}",
+                          child << child_bits);
+      }
+      writer.unfinished_[level].include(*range);
+    }
+  }
+  return writer;
+}
+
+void IndexWriter::add(const EventView& event, EntrySink put) {
+  const std::uint64_t position = event.position.value;
+  if (const std::string_view id = event.id.chosen(); !id.empty()) {
+    key_.clear();
+    put_id_key(key_, event.context.tenant, identity_.indexed_source(event.source), id);
+    value_.clear();
+    put_varint(value_, position);
+    put(Family::ids, key_, value_);
+  }
+  if (!types_in_span_.contains(to_absl(event.type))) {
+    types_in_span_.emplace(event.type);
+    NumberedKey key(type_prefix(event.type));
+    put(Family::index, key.at(position >> span_bits), {});
+  }
+  for (const std::string_view& tag : event.tags) {
+    if (&*std::ranges::find(event.tags, tag) != &tag) continue;
+    put(Family::index, NumberedKey(tag_prefix(tag)).at(position), {});
+  }
+  unfinished_[0].include({event.time, event.time});
+  if (span_start(event.position + 1, 0) > position) finish_spans(event.position, put);
+}
+
+void IndexWriter::finish_spans(Position last, EntrySink put) {
+  types_in_span_.clear();
+  for (int level = 0; level < time_levels && span_start(last + 1, level) > last; ++level) {
+    const TimeRange range = std::exchange(unfinished_[level], {});
+    value_.clear();
+    put_fixed(value_, range);
+    NumberedKey key(time_prefix(level));
+    put(Family::index, key.at(last.value >> time_span_bits(level)), value_);
+    if (level + 1 < time_levels) unfinished_[level + 1].include(range);
+  }
+}
+
+}  // namespace stela

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include <absl/container/flat_hash_set.h>
+
+#include <stela/event.hpp>
+#include <stela/result.hpp>
+
+#include "store/time_range.hpp"
+#include "store/view.hpp"
+
+namespace stela {
+
+/// Receives a borrowed key and value.
+using EntrySink = Visitor<Family, std::string_view, std::string_view>;
+
+/// Derives the entries of the id, type, tag and time indexes from events, in position order.
+class IndexWriter {
+ public:
+  /// Starts before the first event.
+  explicit IndexWriter(const Identity& identity) : identity_(identity) {}
+
+  /// Picks up the spans that the view's last event left unfinished.
+  static Result<IndexWriter> resume(const View& view);
+
+  void add(const EventView& event, EntrySink put);
+
+ private:
+  void finish_spans(Position last, EntrySink put);
+
+  const Identity& identity_;
+  absl::flat_hash_set<std::string> types_in_span_;
+  std::array<TimeRange, time_levels> unfinished_;
+  std::string key_;
+  std::string value_;
+};
+
+}  // namespace stela

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <stela/types.hpp>
+
+#include "base/bytes.hpp"
+
+// Every key in the database. Names hold no NUL, so a NUL ends each and keeps them in name order.
+namespace stela {
+
+enum class Family : std::uint8_t { tables, streams, outbox, ids, index };
+
+inline constexpr std::size_t key_number_bytes = sizeof(std::uint64_t);
+
+/// A key without the number at its end.
+inline std::string_view key_prefix(std::string_view key) {
+  return key.substr(0, key.size() - key_number_bytes);
+}
+
+/// Builds keys that share a prefix and end in a number.
+class NumberedKey {
+ public:
+  explicit NumberedKey(std::string prefix = {}) : key_(std::move(prefix)) { put_sortable(key_, 0); }
+
+  void reset(std::string_view prefix) {
+    key_.assign(prefix);
+    put_sortable(key_, 0);
+  }
+
+  /// Valid until the next call.
+  std::string_view at(std::uint64_t number) {
+    save(key_.data() + key_.size() - key_number_bytes, __builtin_bswap64(number));
+    return key_;
+  }
+
+  std::string_view prefix() const { return key_prefix(key_); }
+
+ private:
+  std::string key_;
+};
+
+inline void put_name(std::string& key, std::string_view name) {
+  key.append(name);
+  key.push_back('\0');
+}
+
+struct StreamName {
+  std::string_view tenant;
+  std::string_view stream;
+
+  /// The inverse of `prefix`.
+  static StreamName of(std::string_view prefix) {
+    const std::size_t end = prefix.find('\0');
+    return {prefix.substr(0, end), prefix.substr(end + 1, prefix.size() - end - 2)};
+  }
+
+  std::size_t prefix_bytes() const { return tenant.size() + stream.size() + 2; }
+
+  void put_prefix(std::string& key) const {
+    put_name(key, tenant);
+    put_name(key, stream);
+  }
+
+  /// In `streams`, the version of a record's last event follows.
+  std::string prefix() const {
+    std::string key;
+    key.reserve(prefix_bytes() + key_number_bytes);
+    put_prefix(key);
+    return key;
+  }
+
+  /// For messages.
+  std::string quoted() const {
+    std::string text = "stream \"" + std::string(stream) + '"';
+    if (!tenant.empty()) text += " of tenant \"" + std::string(tenant) + '"';
+    return text;
+  }
+};
+
+/// In `ids`. `source` is empty for the store's own.
+inline void put_id_key(std::string& key, std::string_view tenant, std::string_view source,
+                       std::string_view id) {
+  put_name(key, tenant);
+  put_name(key, source);
+  key.append(id);
+}
+
+/// In `tables`.
+inline std::string row_key(std::string_view table, std::string_view key) {
+  std::string full;
+  put_name(full, table);
+  return full.append(key);
+}
+
+/// The type and time indexes point to spans of 1,024 positions.
+inline constexpr int span_bits = 10;
+
+/// The time index has levels, each with spans 64 times as long as the one below.
+inline constexpr int time_levels = 4;
+constexpr int time_span_bits(int level) { return span_bits + 6 * level; }
+
+/// In `index`, a span's number follows a type or a time level, and a position follows a tag.
+inline std::string type_prefix(std::string_view type) { return 'y' + row_key(type, {}); }
+inline std::string tag_prefix(std::string_view tag) { return 'g' + row_key(tag, {}); }
+inline std::string time_prefix(int level) { return {'t', static_cast<char>('0' + level)}; }
+
+/// The positions that an `index` key is about.
+struct Span {
+  Position first;
+  Position last;
+
+  static Span numbered(std::uint64_t number, int bits) {
+    return {number << bits, ((number + 1) << bits) - 1};
+  }
+
+  static Span of(std::string_view index_key) {
+    const int bits = index_key[0] == 'g'   ? 0
+                     : index_key[0] == 'y' ? span_bits
+                                           : time_span_bits((index_key[1] - '0') % time_levels);
+    return numbered(sortable_suffix(index_key), bits);
+  }
+};
+
+}  // namespace stela

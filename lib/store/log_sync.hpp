@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+
+#include <stela/result.hpp>
+
+#include "store/database.hpp"
+
+namespace stela {
+
+class WriterFiles;
+
+/// Writes batches, syncs the log, and knows how far each has come. After a failure it does neither.
+/// One thread at a time writes; any may sync.
+class LogSync {
+ public:
+  /// Counts batches.
+  using Serial = std::uint64_t;
+
+  LogSync(const Database& database, WriterFiles& files, Position last);
+
+  /// `last` is the store's last position once the batch is in.
+  Result<void> write(rocksdb::WriteBatch& batch, Position last, bool sync_follows, bool sync_first);
+
+  Serial last_written() const { return last_written_.load(std::memory_order_acquire); }
+
+  /// Returns once the batches up to `serial` are durable.
+  Result<void> sync_through(Serial serial);
+
+  /// `read_only` after a failure.
+  Result<void> check_usable() const;
+
+ private:
+  Result<void> record_failure(Result<void> result);
+
+  const Database& database_;
+  WriterFiles& files_;
+
+  mutable std::mutex mutex_;
+  Position position_;
+  std::atomic<Serial> last_written_ = 0;
+  std::optional<Error> failure_;
+  std::atomic<bool> failed_ = false;
+
+  std::mutex sync_mutex_;
+  std::atomic<Serial> last_synced_ = 0;
+};
+
+}  // namespace stela

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+
+namespace stela {
+
+/// How `StoreOptions::memory_budget` is shared out.
+struct MemoryPlan {
+  static constexpr std::size_t least_budget = 8 << 20;
+
+  std::size_t budget;
+
+  /// Write buffers, blocks, indexes and filters. Reads cache in what the write buffers leave.
+  std::size_t rocksdb_bytes() const { return budget / 4 * 3; }
+  /// One of up to three, in each of the two families that hold events.
+  std::size_t write_buffer_bytes() const { return budget / 10; }
+  std::size_t stream_heads_bytes() const { return budget / 8; }
+  std::size_t async_commit_bytes() const { return budget / 8; }
+};
+
+}  // namespace stela

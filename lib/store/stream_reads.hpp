@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include <stela/read.hpp>
+#include <stela/result.hpp>
+
+#include "store/view.hpp"
+
+// Reads of the `streams` family. `Store` states their contracts.
+namespace stela {
+
+Result<Version> read_stream(const View& view, std::string_view stream, const ReadStream& selection,
+                            EventVisitor visit);
+
+Result<Version> stream_version(const View& view, StreamName name);
+
+Result<void> list_streams(const View& view, const ListStreams& selection,
+                          Visitor<const StreamInfo&> visit);
+
+}  // namespace stela

@@ -1,0 +1,131 @@
+#include "store/tuning.hpp"
+
+#include <array>
+#include <cstdio>
+
+#include <rocksdb/cache.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/listener.h>
+#include <rocksdb/table.h>
+#include <rocksdb/write_buffer_manager.h>
+
+#include "base/log.hpp"
+#include "store/memory_plan.hpp"
+#include "store/stream_memtable.hpp"
+
+namespace stela {
+namespace {
+
+/// Passes RocksDB's complaints to the host's logger, in place of a LOG file in the store.
+class LogForwarder final : public rocksdb::Logger {
+ public:
+  LogForwarder() : Logger(rocksdb::WARN_LEVEL) {}
+
+  void LogHeader(const char*, va_list) override {}
+  void Logv(const char*, va_list) override {}
+  void Logv(rocksdb::InfoLogLevel level, const char* format, va_list arguments) override {
+    if (level < rocksdb::WARN_LEVEL || level == rocksdb::HEADER_LEVEL) return;
+    std::array<char, 1024> message;
+    std::vsnprintf(message.data(), message.size(), format, arguments);
+    log(level == rocksdb::WARN_LEVEL ? LogLevel::info : LogLevel::error, message.data());
+  }
+};
+
+/// Resuming after a failed write can leave the column families out of step. Reopening cannot.
+class NoAutomaticResume final : public rocksdb::EventListener {
+ public:
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason, rocksdb::Status,
+                            bool* resume) override {
+    *resume = false;
+  }
+};
+
+rocksdb::DBOptions database_options(MemoryPlan plan, const std::shared_ptr<rocksdb::Cache>& cache) {
+  rocksdb::DBOptions options;
+  options.info_log = std::make_shared<LogForwarder>();
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  options.listeners.push_back(std::make_shared<NoAutomaticResume>());
+  options.max_bgerror_resume_count = 0;
+  // WalChain has already found the log's end, so any other flaw is an error.
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  // One flush retires a whole log file, and a follower finds all families at the same commit.
+  options.atomic_flush = true;
+  options.max_total_wal_size = plan.budget;
+  options.allow_concurrent_memtable_write = false;
+  options.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(0, cache);
+  options.max_open_files = 512;
+  options.max_file_opening_threads = 1;
+  options.max_manifest_file_size = 4 << 20;
+  options.skip_stats_update_on_db_open = true;
+  options.allow_fallocate = false;
+  // Steady write-back keeps a table file's final sync from holding up the log's.
+  options.bytes_per_sync = 1 << 20;
+  return options;
+}
+
+enum class Filter { none, whole_key, stream };
+
+rocksdb::ColumnFamilyOptions family_options(const std::shared_ptr<rocksdb::Cache>& cache,
+                                            std::size_t buffer_bytes, std::size_t block_bytes,
+                                            Filter filter) {
+  rocksdb::BlockBasedTableOptions table;
+  table.block_cache = cache;
+  table.block_size = block_bytes;
+  table.checksum = rocksdb::kXXH3;
+  // Partitioned and cached, so that they stay within the budget however large the store grows.
+  table.cache_index_and_filter_blocks = true;
+  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  if (filter != Filter::none) {
+    table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+    table.partition_filters = true;
+    table.whole_key_filtering = filter == Filter::whole_key;
+  }
+
+  rocksdb::ColumnFamilyOptions options;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  options.compression = rocksdb::kLZ4Compression;
+  options.write_buffer_size = buffer_bytes;
+  options.max_write_buffer_number = 3;
+  options.level_compaction_dynamic_level_bytes = true;
+  options.ttl = 0;
+  options.periodic_compaction_seconds = 0;
+  return options;
+}
+
+}  // namespace
+
+Tuning tune(std::size_t memory_budget) {
+  const MemoryPlan plan{memory_budget};
+  const auto cache = rocksdb::NewLRUCache(plan.rocksdb_bytes(), /*num_shard_bits=*/4);
+  const std::size_t buffer = plan.write_buffer_bytes();
+
+  auto streams = family_options(cache, buffer, 8 << 10, Filter::stream);
+  streams.prefix_extractor = stream_prefix_extractor();
+  streams.memtable_factory = stream_memtable_factory(buffer);
+  // Each flush touches streams all over the key range, which levels would rewrite far more often.
+  streams.compaction_style = rocksdb::kCompactionStyleUniversal;
+  streams.level_compaction_dynamic_level_bytes = false;
+  streams.level0_file_num_compaction_trigger = 8;
+  streams.level0_slowdown_writes_trigger = 40;
+  streams.level0_stop_writes_trigger = 60;
+  streams.compaction_options_universal.size_ratio = 20;
+  streams.compaction_options_universal.min_merge_width = 4;
+  streams.compaction_options_universal.max_size_amplification_percent = 2000;
+
+  auto ids = family_options(cache, buffer / 2, 4 << 10, Filter::whole_key);
+  ids.memtable_prefix_bloom_size_ratio = 0.04;
+  ids.memtable_whole_key_filtering = true;
+
+  return {.options = database_options(plan, cache),
+          .families = {
+              {rocksdb::kDefaultColumnFamilyName,
+               family_options(cache, buffer / 2, 4 << 10, Filter::whole_key)},
+              {"streams", streams},
+              {"outbox", family_options(cache, buffer, 16 << 10, Filter::none)},
+              {"ids", ids},
+              {"index", family_options(cache, buffer / 2, 4 << 10, Filter::none)},
+          }};
+}
+
+}  // namespace stela

@@ -1,0 +1,181 @@
+#include "store/verify.hpp"
+
+#include <algorithm>
+#include <set>
+#include <vector>
+
+#include "base/errors.hpp"
+#include "store/checksum.hpp"
+#include "store/index_writer.hpp"
+#include "store/outbox_reads.hpp"
+
+// The families are sorted differently, and matching their entries by look-ups would take far longer
+// than reading them. So each family is read once, and each entry's hash is added to a sum for its
+// range of positions. The outbox's events say what every sum must be.
+namespace stela {
+namespace {
+
+/// Sums of hashes by range of positions, in bounded memory.
+class Tally {
+ public:
+  explicit Tally(Position last) : last_(last) {
+    constexpr std::uint64_t max_ranges = 1 << 16;
+    while (last.value >> shift_ >= max_ranges) ++shift_;
+    sums_.resize((last.value >> shift_) + 1);
+  }
+
+  void expect(Position position, std::uint64_t hash) { sums_[position.value >> shift_] += hash; }
+  void found(Position position, std::uint64_t hash) { sums_[position.value >> shift_] -= hash; }
+
+  Result<void> check(std::string_view what) const {
+    const auto wrong = std::ranges::find_if(sums_, [](std::uint64_t sum) { return sum != 0; });
+    if (wrong == sums_.end()) return {};
+    const auto first = static_cast<std::uint64_t>(wrong - sums_.begin()) << shift_;
+    const std::uint64_t last = std::min(first + (std::uint64_t{1} << shift_) - 1, last_.value);
+    return make_error(ErrorCode::damaged, "the outbox and {} disagree {}", what,
+                      first == last ? fmt::format("at position {}", first)
+                                    : fmt::format("within positions {} to {}", first, last));
+  }
+
+ private:
+  Position last_;
+  int shift_ = 0;
+  std::vector<std::uint64_t> sums_;
+};
+
+std::uint64_t entry_hash(std::string_view key, std::string_view value) {
+  return checksum(key) * (checksum(value) | 1);
+}
+
+Span span_of(Family family, std::string_view key, std::string_view value) {
+  return family == Family::ids ? Span::numbered(ByteReader(value).varint(), 0) : Span::of(key);
+}
+
+class Verifier {
+ public:
+  Verifier(const View& view, const std::function<void(double)>& progress)
+      : view_(view),
+        progress_(progress),
+        indexes_(view.identity),
+        streams_(view.last),
+        indexed_(view.last) {}
+
+  Result<Verified> run() {
+    STELA_TRY(view_.database.verify_checksums());
+    const std::uint64_t counted_streams = STELA_TRY(read_outbox());
+    const std::uint64_t streams = STELA_TRY(read_streams());
+    STELA_TRY(streams_.check("the streams"));
+    if (streams != counted_streams) {
+      return make_error(ErrorCode::damaged, "the outbox counts {} streams, and there are {}",
+                        counted_streams, streams);
+    }
+    STELA_TRY(read_index(Family::ids));
+    STELA_TRY(read_index(Family::index));
+    STELA_TRY(indexed_.check("the indexes"));
+    if (progress_) progress_(1);
+    return Verified{.events = view_.last.value, .streams = streams};
+  }
+
+ private:
+  /// Each event is met twice.
+  void advance(std::uint64_t events) {
+    constexpr std::uint64_t report_every = 1 << 14;
+    const std::uint64_t before = std::exchange(events_met_, events_met_ + events);
+    if (progress_ && before / report_every != events_met_ / report_every) {
+      progress_(static_cast<double>(events_met_) / static_cast<double>(2 * view_.last.value));
+    }
+  }
+
+  /// Returns the number of streams according to the last run.
+  Result<std::uint64_t> read_outbox() {
+    RunCursor runs(view_.database, Access::sweep);
+    EventDecoder decoder(view_.identity);
+    Head head;
+    std::string record;
+    const auto expect_entry = [&](Family family, std::string_view key, std::string_view value) {
+      const Span span = span_of(family, key, value);
+      if (span.last > view_.last) unfinished_.emplace(key);
+      indexed_.expect(span.first, entry_hash(key, value));
+    };
+    while (head.position < view_.last) {
+      const Run& run = *STELA_TRY(runs.at(head.position + 1));
+      if (run.first != head.position + 1 || run.head.position > view_.last ||
+          run.head.commit_time < head.commit_time) {
+        return run.malformed();
+      }
+      const Walk walked = run.walk([&](const Segment& segment) {
+        if (segment.count == 0 || segment.last_position() > run.head.position)
+          return Walk::malformed;
+        NumberedKey key(segment.name.prefix());
+        encode_stream_record(record, segment);
+        streams_.expect(segment.first_position,
+                        entry_hash(key.at(segment.last_version().value), record));
+        return decoder.walk(segment, [&](const EventView& event) {
+          indexes_.add(event, expect_entry);
+          return true;
+        });
+      });
+      if (walked == Walk::malformed) return run.malformed();
+      advance(run.head.position.value - head.position.value);
+      head = run.head;
+    }
+    return head.streams;
+  }
+
+  /// Returns the number of streams.
+  Result<std::uint64_t> read_streams() {
+    Cursor cursor = view_.database.cursor(Family::streams, Access::sweep);
+    std::string prefix;
+    std::uint64_t streams = 0;
+    Version version;
+    Segment segment;
+    for (cursor.seek({}); cursor.valid(); cursor.next()) {
+      const std::string_view key = cursor.key();
+      if (key_prefix(key) != prefix) {
+        prefix = key_prefix(key);
+        version = 0;
+      }
+      if (!decode_stream_record(sortable_suffix(key), cursor.value(), segment)) {
+        return damaged_stream_record(StreamName::of(prefix), sortable_suffix(key));
+      }
+      if (segment.first_position > view_.last) continue;
+      if (segment.first_version != version + 1) {
+        return missing_version(StreamName::of(prefix), version + 1);
+      }
+      if (version == 0) ++streams;
+      version = segment.last_version();
+      streams_.found(segment.first_position, entry_hash(key, cursor.value()));
+      advance(segment.count);
+    }
+    STELA_TRY(cursor.status());
+    return streams;
+  }
+
+  Result<void> read_index(Family family) {
+    Cursor cursor = view_.database.cursor(family, Access::sweep);
+    for (cursor.seek({}); cursor.valid(); cursor.next()) {
+      const Span span = span_of(family, cursor.key(), cursor.value());
+      if (span.last <= view_.last || unfinished_.contains(cursor.key())) {
+        indexed_.found(span.first, entry_hash(cursor.key(), cursor.value()));
+      }
+    }
+    return cursor.status();
+  }
+
+  const View& view_;
+  const std::function<void(double)>& progress_;
+  std::uint64_t events_met_ = 0;
+  IndexWriter indexes_;
+  /// Expected keys of the last span, to which later commits may have added others.
+  std::set<std::string, std::less<>> unfinished_;
+  Tally streams_;
+  Tally indexed_;
+};
+
+}  // namespace
+
+Result<Verified> verify_store(const View& view, const std::function<void(double)>& progress) {
+  return Verifier(view, progress).run();
+}
+
+}  // namespace stela

@@ -1,0 +1,97 @@
+#include "store/writer.hpp"
+
+#include "base/errors.hpp"
+#include "base/log.hpp"
+#include "store/group_writer.hpp"
+#include "store/memory_plan.hpp"
+#include "store/opening.hpp"
+#include "store/writer_files.hpp"
+
+namespace stela {
+
+Result<std::unique_ptr<Writer>> Writer::open(const std::string& folder, const StoreOptions& options,
+                                             const std::shared_ptr<rocksdb::FileSystem>& base,
+                                             Publisher& publisher) {
+  auto writer = std::make_unique<Writer>(options);
+  STELA_TRY(writer->recover(folder, options, base, publisher));
+  return writer;
+}
+
+Writer::Writer(const StoreOptions& options)
+    : queue_(options, [this](std::span<Request* const> group) { groups_->commit(group); }) {}
+
+Writer::~Writer() = default;
+
+Result<void> Writer::recover(const std::string& folder, const StoreOptions& options,
+                             const std::shared_ptr<rocksdb::FileSystem>& base,
+                             Publisher& publisher) {
+  ClaimedFolder claim = STELA_TRY(claim_folder(*base, folder, options));
+  const Mark mark = claim.mark;
+  const auto files = STELA_TRY(WriterFiles::open(base, folder, std::move(claim)));
+  const auto role = mark.created ? Database::Role::writer : Database::Role::creator;
+  database_ = STELA_TRY(Database::open(folder, role, files, options.memory_budget));
+  files_ = files.get();
+
+  const Head head = STELA_TRY(read_checked_head(*database_, mark, files->recovered_log()));
+  if (!mark.created) STELA_TRY(write_identity(options.source));
+  identity_ = STELA_TRY(read_identity(*database_));
+  if (!options.source.empty() && options.source != identity_.source) {
+    return make_error(ErrorCode::bad_input, "the store's source is fixed as \"{}\", not \"{}\"",
+                      identity_.source, options.source);
+  }
+  if (const auto cut = files->recovered_log().describe_cut()) {
+    log(LogLevel::warning,
+        fmt::format("the log was cut {}, where an unsynced write was incomplete; "
+                    "the store continues from position {}",
+                    *cut, head.position));
+  }
+  // Recovery has moved what the log held into synced table files.
+  files->mark().note_synced(head.position, {});
+  files->finish_recovery();
+
+  publisher.publish(head);
+  const View view{*database_, identity_, head.position};
+  auto ids = STELA_TRY(ChosenIds::open(view));
+  auto indexes = STELA_TRY(IndexWriter::resume(view));
+  const MemoryPlan plan{options.memory_budget};
+  groups_ = std::make_unique<GroupWriter>(
+      view, *files, publisher,
+      GroupWriter::Parts{.heads = StreamHeads(view, head.streams, plan.stream_heads_bytes()),
+                         .ids = std::move(ids),
+                         .indexes = std::move(indexes),
+                         .disk = DiskGuard(folder, options),
+                         .clock = options.clock});
+  return {};
+}
+
+Result<void> Writer::write_identity(const std::string& source) {
+  const Uuid id = Uuid::random();
+  const Identity identity{id, source.empty() ? "urn:stela:" + id.str() : source};
+  rocksdb::WriteBatch batch;
+  database_->put(batch, Family::tables, row_key(Identity::table, Identity::row), identity.encode());
+  STELA_TRY(database_->write(batch, /*sync_first=*/true));
+  files_->mark().note_synced(0, files_->log_end());
+  return files_->mark().finish_creation();
+}
+
+Result<Position> Writer::sync() { return groups_->sync(); }
+
+Result<void> Writer::close(Deadline deadline) {
+  queue_.close(deadline);
+  files_->drop_spares();
+  Result<void> closed = put_away(deadline);
+  Result<void> marked = files_->mark().flush();
+  database_.reset();
+  return closed ? marked : closed;
+}
+
+Result<void> Writer::put_away(Deadline deadline) {
+  STELA_TRY(groups_->check_usable());
+  STELA_TRY(groups_->sync());
+  // The rest only makes the next opening quick.
+  if (std::chrono::steady_clock::now() >= deadline) return {};
+  STELA_TRY(database_->flush());
+  return database_->merge_small_outbox_files();
+}
+
+}  // namespace stela

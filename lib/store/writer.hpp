@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <stela/store.hpp>
+
+#include "store/commit_queue.hpp"
+#include "store/database.hpp"
+#include "store/identity.hpp"
+#include "store/publisher.hpp"
+
+namespace stela {
+
+class GroupWriter;
+class WriterFiles;
+
+/// The writing side of an open store.
+class Writer {
+ public:
+  /// Locks, creates or recovers the store, and publishes its head.
+  static Result<std::unique_ptr<Writer>> open(const std::string& folder,
+                                              const StoreOptions& options,
+                                              const std::shared_ptr<rocksdb::FileSystem>& base,
+                                              Publisher& publisher);
+
+  explicit Writer(const StoreOptions& options);
+  ~Writer();
+
+  /// Null once closed.
+  const std::shared_ptr<const Database>& database() const { return database_; }
+  const Identity& identity() const { return identity_; }
+  CommitQueue& queue() { return queue_; }
+
+  /// The caller holds the database, and so keeps `close` from destroying what this needs.
+  Result<Position> sync();
+
+  /// Finishes accepted commits, syncs, and lets go of the database.
+  Result<void> close(Deadline deadline);
+
+ private:
+  Result<void> recover(const std::string& folder, const StoreOptions& options,
+                       const std::shared_ptr<rocksdb::FileSystem>& base, Publisher& publisher);
+  Result<void> write_identity(const std::string& source);
+  Result<void> put_away(Deadline deadline);
+
+  /// The database owns them.
+  WriterFiles* files_ = nullptr;
+  std::shared_ptr<const Database> database_;
+  Identity identity_;
+  std::unique_ptr<GroupWriter> groups_;
+  CommitQueue queue_;
+};
+
+}  // namespace stela
