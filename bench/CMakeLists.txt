@@ -1,0 +1,11 @@
+find_package(benchmark REQUIRED)
+find_package(SQLite3 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(stela-bench ${sources})
+target_include_directories(stela-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(stela-bench PRIVATE
+  stela::stela benchmark::benchmark fmt::fmt SQLite::SQLite3 Threads::Threads)
+
+# Every workload checks what it stored and read, so a tiny run is a test. Times play no part.
+add_test(NAME "bench: every workload runs" COMMAND stela-bench --scale=0.002)

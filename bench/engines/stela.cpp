@@ -1,0 +1,49 @@
+#include "engines/stela.hpp"
+
+#include <thread>
+
+namespace stela::bench {
+
+Stela::Stela(Path folder, Durability durability)
+    : folder_(std::move(folder)), durability_(durability), store_(open()) {}
+
+Store Stela::open() const { return Store::open(folder_, {.durability = durability_}).value(); }
+
+Seconds Stela::reopen() {
+  store_.close().value();
+  // Freeing the closed store is no part of opening.
+  const Store closed = store_;
+  return time_of([&] { store_ = open(); });
+}
+
+void Stela::append(const Append& append) {
+  store_.append(append.stream, append.expected, append.events).value();
+}
+
+void Stela::append_async(const Append& append, Completion& completion) {
+  const auto done = [&completion](const Result<Appended>& result) {
+    completion.finish(result ? nullptr : std::make_exception_ptr(Exception(result.error())));
+  };
+  while (true) {
+    const auto queued = store_.append_async(append.stream, append.expected, append.events, done);
+    if (queued || queued.error().code != ErrorCode::busy) return queued.value();
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+}
+
+std::uint64_t Stela::reopen_and_verify() {
+  reopen();
+  return store_.verify().value().events;
+}
+
+void Stela::load(const std::string& stream, Digest& digest) { store_.read(stream, digest).value(); }
+
+void Stela::scan(Digest& digest) { store_.read_all(digest).value(); }
+
+void Stela::compact() { store_.compact().value(); }
+
+std::unique_ptr<EventStore> open_stela(const Path& folder, Durability durability) {
+  return std::make_unique<Stela>(folder, durability);
+}
+
+}  // namespace stela::bench

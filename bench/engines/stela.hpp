@@ -1,0 +1,36 @@
+#pragma once
+
+#include <stela/store.hpp>
+
+#include "engines/engine.hpp"
+#include "harness/clock.hpp"
+
+namespace stela::bench {
+
+/// Stela through its public API, with default options.
+class Stela : public EventStore {
+ public:
+  explicit Stela(Path folder, Durability durability = Durability::durable);
+
+  const Store& store() const { return store_; }
+  /// Closes the store, and returns how long it then took to open.
+  Seconds reopen();
+
+  void append(const Append& append) override;
+  void append_async(const Append& append, Completion& completion) override;
+  std::uint64_t reopen_and_verify() override;
+
+  void load(const std::string& stream, Digest& digest) override;
+  void scan(Digest& digest) override;
+
+  void compact() override;
+
+ private:
+  Store open() const;
+
+  Path folder_;
+  Durability durability_;
+  Store store_;
+};
+
+}  // namespace stela::bench

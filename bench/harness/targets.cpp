@@ -1,0 +1,72 @@
+#include "harness/targets.hpp"
+
+#include <stela/store.hpp>
+
+namespace stela::bench {
+namespace {
+
+using enum Bound;
+
+Target faster(const std::string& workload, double factor, const std::string& engine) {
+  return {{workload + "/stela"}, at_least, factor, {workload + "/" + engine}};
+}
+
+Target below_sqlite(const std::string& workload, const std::string& counter, double factor) {
+  return {{workload + "/stela", counter}, at_most, factor, {workload + "/sqlite", counter}};
+}
+
+/// Against a counter of the same run, whose name has a prefix.
+Target within(const std::string& workload, const std::string& counter, double factor,
+              const std::string& prefix) {
+  return {{workload + "/stela", counter}, at_most, factor, {workload + "/stela", prefix + counter}};
+}
+
+Target capped(const std::string& workload, const std::string& counter, double most) {
+  return {{workload + "/stela", counter}, at_most, most};
+}
+
+}  // namespace
+
+std::vector<Target> targets() {
+  const double memory_mib = 1.25 * static_cast<double>(StoreOptions{}.memory_budget >> 20);
+  const std::string base = "scale_base/stela";
+  return {
+      faster("durable_1", 0.95, "limit"),
+      faster("durable_8", 0.95, "limit"),
+      faster("durable_64", 3.2, "sqlite"),
+      faster("durable_async", 7, "sqlite"),
+      faster("durable_batch", 5.5, "sqlite"),
+      faster("buffered_1", 6, "sqlite"),
+      below_sqlite("buffered_1", "p999_us", 0.01),
+      faster("load_stream", 5, "sqlite"),
+      faster("scan", 3.6, "sqlite"),
+      faster("relay_drain", 10, "sqlite"),
+
+      within("publish_latency", "p50_us", 1.5, "append_"),
+      within("publish_latency", "p99_us", 2, "append_"),
+      below_sqlite("steady_rate", "p999_us", 0.1),
+      capped("steady_rate", "max_us", 100'000),
+      within("during_replay", "p99_us", 2, "undisturbed_"),
+      within("during_drain", "p99_us", 2, "undisturbed_"),
+
+      capped("scale_base", "resident_mib", memory_mib),
+      capped("scale_base", "reopen_ms", 60),
+      {{"scale_events/stela"}, at_least, 0.7, {base}},
+      capped("scale_events", "resident_mib", memory_mib),
+      {{"scale_events/stela", "reopen_ms"}, at_most, 2, {base, "reopen_ms"}},
+      {{"scale_streams/stela"}, at_least, 0.7, {base}},
+      capped("scale_streams", "resident_mib", memory_mib),
+      {{"scale_streams/stela", "reopen_ms"}, at_most, 2, {base, "reopen_ms"}},
+      capped("scale_streams", "reopen_ms", 60),
+
+      within("replay_by_time", "p50_us", 2, "small_"),
+      within("read_by_type", "p50_us", 2, "small_"),
+      within("read_by_tag", "p50_us", 2, "small_"),
+      below_sqlite("disk", "bytes_per_event", 0.7),
+      capped("idle", "wakeups", 0),
+      faster("import", 2, "sqlite"),
+      faster("read_json", 2, "sqlite"),
+  };
+}
+
+}  // namespace stela::bench

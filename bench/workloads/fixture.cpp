@@ -1,0 +1,53 @@
+#include "workloads/fixture.hpp"
+
+#include "drivers/drivers.hpp"
+#include "harness/file.hpp"
+
+namespace stela::bench {
+
+HistoryShape fixture_shape(const Settings& settings) {
+  return {.streams = settings.streams(), .events_per_stream = 100};
+}
+
+Path fixture(const Settings& settings, const StoreEngine& engine, HistoryShape shape) {
+  const auto name = fmt::format("{}-{}x{}", engine.name, shape.streams, shape.events_per_stream);
+  auto folder = settings.fixtures / name;
+  const auto finished_mark = settings.fixtures / (name + ".finished");
+  if (exists(finished_mark) && exists(folder)) return folder;
+
+  std::filesystem::remove(finished_mark);
+  std::filesystem::remove_all(folder);
+  std::filesystem::create_directories(settings.fixtures);
+  History history(shape);
+  drive_async(*engine.open(folder, Durability::durable), history,
+              {.in_flight = engine.fixture_commits_in_flight});
+  const File mark(finished_mark, O_WRONLY | O_CREAT);
+  return folder;
+}
+
+Path copy_fixture(const Run& run, const StoreEngine& engine) {
+  auto copy = run.path("store");
+  std::filesystem::copy(fixture(run.settings(), engine, fixture_shape(run.settings())), copy,
+                        std::filesystem::copy_options::recursive);
+  sync_file_system(copy);
+  return copy;
+}
+
+ExpectedDigests::ExpectedDigests(HistoryShape shape) : by_stream(shape.streams) {
+  History history(shape);
+  EventView view;
+  for (Append append; history.next(append);) {
+    view.stream = append.stream;
+    view.version = append.expected;
+    for (const auto& event : append.events) {
+      ++view.position;
+      ++view.version;
+      view.type = event.type;
+      view.data = event.data;
+      all(view);
+      by_stream[append.stream_number](view);
+    }
+  }
+}
+
+}  // namespace stela::bench

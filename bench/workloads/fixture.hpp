@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "data/appends.hpp"
+#include "data/digest.hpp"
+#include "engines/engine.hpp"
+#include "harness/run.hpp"
+
+namespace stela::bench {
+
+/// Streams of 100 events, one event a commit.
+HistoryShape fixture_shape(const Settings& settings);
+
+/// The folder of a closed store, as the writes of that history left it. It is built on first use
+/// and then shared, so its events must not be changed or compacted.
+Path fixture(const Settings& settings, const StoreEngine& engine, HistoryShape shape);
+
+/// A copy of the usual fixture, which this run may change.
+Path copy_fixture(const Run& run, const StoreEngine& engine);
+
+/// What reads of a history must find, worked out without any engine.
+struct ExpectedDigests {
+  explicit ExpectedDigests(HistoryShape shape);
+
+  Digest all;
+  std::vector<Digest> by_stream;
+};
+
+}  // namespace stela::bench

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "harness/suite.hpp"
+
+namespace stela::bench {
+
+void add_append_workloads(Suite& suite);
+void add_read_workloads(Suite& suite);
+void add_scale_workloads(Suite& suite);
+
+}  // namespace stela::bench
