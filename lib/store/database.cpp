@@ -1,7 +1,5 @@
 #include "store/database.hpp"
 
-#include <algorithm>
-
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
 
@@ -9,11 +7,33 @@
 #include "store/tuning.hpp"
 
 namespace stela {
+namespace {
+
+/// The first row of small files that is long enough to be worth merging, if there is one.
+std::vector<std::string> small_neighbours(const std::vector<rocksdb::SstFileMetaData>& files) {
+  constexpr std::uint64_t small_bytes = 256 << 10;
+  constexpr std::size_t worth_merging = 8;
+  std::vector<std::string> names;
+  for (const auto& file : files) {
+    if (file.size < small_bytes) {
+      names.push_back(file.name);
+    } else if (names.size() < worth_merging) {
+      names.clear();
+    } else {
+      break;
+    }
+  }
+  if (names.size() < worth_merging) names.clear();
+  return names;
+}
+
+}  // namespace
 
 Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role role,
                                                  const std::shared_ptr<rocksdb::FileSystem>& files,
                                                  std::size_t memory_budget) {
   auto database = std::make_unique<Database>();
+  database->follows_ = role == Role::follower;
   database->env_ = rocksdb::NewCompositeEnv(files);
   auto [options, families] = tune(memory_budget);
   options.env = database->env_.get();
@@ -90,28 +110,27 @@ Result<void> Database::compact() const {
   return {};
 }
 
-Result<void> Database::merge_small_outbox_files() const {
-  constexpr std::uint64_t small_bytes = 256 << 10;
-  constexpr std::size_t worth_merging = 16;
-
-  rocksdb::ColumnFamilyMetaData outbox;
-  db_->GetColumnFamilyMetaData(handle(Family::outbox), &outbox);
-  std::vector<const rocksdb::SstFileMetaData*> files;
-  for (const auto& level : outbox.levels) {
-    for (const auto& file : level.files) files.push_back(&file);
+Result<void> Database::merge_small_files() const {
+  rocksdb::CompactionOptions options;
+  options.compression = rocksdb::kDisableCompressionOption;  // which means the family's own
+  for (auto* family : handles_) {
+    rocksdb::ColumnFamilyMetaData layout;
+    db_->GetColumnFamilyMetaData(family, &layout);
+    const rocksdb::LevelMetaData& last = layout.levels.back();
+    const std::vector<std::string> names = small_neighbours(last.files);
+    if (names.empty()) continue;
+    const rocksdb::Status status = db_->CompactFiles(options, family, names, last.level);
+    // It is refused if a compaction has got to one of the files first.
+    if (!status.IsAborted() && !status.IsInvalidArgument()) STELA_TRY(checked(status));
   }
-  std::ranges::sort(files, std::greater(), &rocksdb::SstFileMetaData::smallestkey);
-  const auto large =
-      std::ranges::find_if(files, [](auto* file) { return file->size > small_bytes; });
-  if (std::cmp_less(large - files.begin(), worth_merging)) return {};
-
-  rocksdb::CompactRangeOptions options;
-  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForce;
-  const rocksdb::Slice begin = (*std::prev(large))->smallestkey;
-  return checked(db_->CompactRange(options, handle(Family::outbox), &begin, nullptr));
+  return {};
 }
 
-Result<void> Database::verify_checksums() const { return checked(db_->VerifyChecksum()); }
+Result<void> Database::verify_checksums() const {
+  const rocksdb::Status status = db_->VerifyChecksum();
+  // It opens each file anew, and a live writer may have merged one away. Cursors still read that.
+  return follows_ && status.IsPathNotFound() ? Result<void>() : checked(status);
+}
 
 Result<void> Database::catch_up() const { return checked(db_->TryCatchUpWithPrimary()); }
 

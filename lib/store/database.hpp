@@ -77,8 +77,8 @@ class Database {
   /// Moves everything from the log into table files.
   Result<void> flush() const;
   Result<void> compact() const;
-  /// Outbox files never overlap, so RocksDB would leave each short session's file on its own.
-  Result<void> merge_small_outbox_files() const;
+  /// RocksDB never merges files whose keys rise, however small short sessions have left them.
+  Result<void> merge_small_files() const;
   Result<void> verify_checksums() const;
 
   /// For a follower: reads what the writer has added.
@@ -89,6 +89,7 @@ class Database {
     return handles_[static_cast<std::size_t>(family)];
   }
 
+  bool follows_ = false;
   std::unique_ptr<rocksdb::Env> env_;
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> handles_;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <span>
 #include <fcntl.h>
+#include <span>
 #include <sys/file.h>
 
 #include "base/bytes.hpp"

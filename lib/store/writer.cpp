@@ -91,7 +91,7 @@ Result<void> Writer::put_away(Deadline deadline) {
   // The rest only makes the next opening quick.
   if (std::chrono::steady_clock::now() >= deadline) return {};
   STELA_TRY(database_->flush());
-  return database_->merge_small_outbox_files();
+  return database_->merge_small_files();
 }
 
 }  // namespace stela
