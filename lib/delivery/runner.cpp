@@ -1,0 +1,258 @@
+#include "delivery/runner.hpp"
+
+#include <algorithm>
+#include <random>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "base/log.hpp"
+
+namespace stela::delivery {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A crash repeats at most this much work.
+constexpr auto save_interval = 200ms;
+constexpr auto store_retry_delay = 5s;
+
+Moment moment() { return {std::chrono::steady_clock::now(), std::chrono::system_clock::now()}; }
+
+/// Releases a lock for the length of a scope.
+class Unlocked {
+ public:
+  explicit Unlocked(std::unique_lock<std::mutex>& lock) : lock_(lock) { lock_.unlock(); }
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() { lock_.lock(); }
+
+ private:
+  std::unique_lock<std::mutex>& lock_;
+};
+
+bool is_unsent(const Message& message) { return message.outcome.verdict == Verdict::unsent; }
+
+void send_guarded(Transport& sink, std::span<Message> batch, const std::stop_token& stop) {
+  try {
+    sink.send(batch, stop);
+  } catch (...) {
+    const auto failure = Outcome::failed("the transport threw: " + current_exception_text());
+    for (Message& message : batch) {
+      if (is_unsent(message)) message.outcome = failure;
+    }
+  }
+  if (stop.stop_requested()) {
+    // An interrupted send may well fail, which is no fault of the event.
+    for (Message& message : batch) {
+      if (message.outcome.verdict == Verdict::failed) message.outcome = {};
+    }
+  } else if (std::ranges::all_of(batch, is_unsent)) {
+    batch.front().outcome = Outcome::unavailable("the transport set no outcome");
+  }
+}
+
+}  // namespace
+
+Result<void> check_settings(const DeliveryOptions& options, const Transport* sink) {
+  const auto refuse = [](std::string_view why) {
+    return make_error(ErrorCode::bad_input, "{}", why);
+  };
+  const RetryPolicy& retry = options.retry;
+  if (sink == nullptr) return refuse("the transport is null");
+  if (sink->destination().kind.empty()) return refuse("the transport's destination has no kind");
+  if (sink->limits().max_events == 0) return refuse("the transport's max_events is 0");
+  if (retry.max_attempts == 0) return refuse("max_attempts must be at least 1");
+  if (retry.first_delay < 0ms || retry.max_delay < 0ms) return refuse("a retry delay is negative");
+  if (retry.max_probe_delay <= 0ms) return refuse("max_probe_delay must be at least 1 ms");
+  if (options.max_blocked_streams == 0) return refuse("max_blocked_streams must be at least 1");
+  return {};
+}
+
+Runner::Runner(Job job, Doorbell& doorbell)
+    : job_(std::move(job)),
+      doorbell_(doorbell),
+      reader_(job_.store, job_.scope),
+      shaper_(job_.options, job_.sink->destination().topic),
+      machine_(std::move(job_.start), job_.options, job_.sink->limits(), std::random_device()()) {}
+
+Result<void> Runner::run(const std::stop_token& stop) {
+  const std::stop_callback wake(stop, [this] { doorbell_.ring(); });
+  Lock lock(mutex_);
+  Result<void> outcome;
+  while (outcome && !stop.stop_requested() && !retired_) {
+    if (job_.end && machine_.drained(*job_.end, moment())) break;
+    outcome = step(lock, stop);
+  }
+  if (!retired_) {
+    machine_.interrupt(moment());
+    if (!outcome) note_error(outcome.error());
+    save_due_ = {};
+    save_if_due(moment());
+  }
+  ended_ = outcome;
+  changed_.notify_all();
+  return outcome;
+}
+
+bool Runner::has_ended() {
+  const Lock lock(mutex_);
+  return ended_.has_value();
+}
+
+Result<void> Runner::retire() {
+  const Lock lock(mutex_);
+  retired_ = true;
+  changed_.notify_all();
+  machine_.interrupt(moment());
+  return save(Durability::durable);
+}
+
+std::optional<Result<void>> Runner::use_ledger(const LedgerAction& action, Durability durability) {
+  const Lock lock(mutex_);
+  if (retired_) return std::nullopt;
+  Result<void> outcome = action(machine_.ledger());
+  if (outcome) outcome = save(durability);
+  doorbell_.ring();
+  changed_.notify_all();
+  return outcome;
+}
+
+Result<void> Runner::drain(Position target, Deadline deadline) {
+  Lock lock(mutex_);
+  const auto entry = drain_targets_.insert(target);
+  bool drained = false;
+  wait_until(changed_, lock, deadline, [&] {
+    drained = machine_.drained(target, moment());
+    return drained || ended_ || retired_ || store_error_;
+  });
+  drain_targets_.erase(entry);
+  if (drained) return retired_ ? Result<void>() : save(Durability::durable);
+  if (ended_ && !*ended_) return *ended_;
+  if (ended_ || retired_) return make_error(ErrorCode::closed, "{} has stopped", job_.label);
+  if (store_error_) return *store_error_;
+  return make_error(ErrorCode::timed_out, "{} had not drained by the deadline", job_.label);
+}
+
+Result<void> Runner::wait(Deadline deadline) {
+  Lock lock(mutex_);
+  if (!wait_until(changed_, lock, deadline, [&] { return ended_ || retired_; })) {
+    return make_error(ErrorCode::timed_out, "{} was still running at the deadline", job_.label);
+  }
+  return ended_.value_or(Result<void>());
+}
+
+Result<void> Runner::step(Lock& lock, const std::stop_token& stop) {
+  const Moment now = moment();
+  const Step next = machine_.next(job_.end ? *job_.end : job_.store.position(), now);
+  announce_news();
+  save_if_due(now);
+  if (!drain_targets_.empty() && machine_.drained(*drain_targets_.begin(), now)) {
+    changed_.notify_all();
+  }
+  if (next.action == Step::Action::send) return send(lock, stop);
+  if (next.action == Step::Action::wait) {
+    if (!job_.end || !machine_.drained(*job_.end, now)) sleep(lock, next.until);
+    return {};
+  }
+  Result<void> outcome = read(lock);
+  store_error_.reset();
+  if (outcome || job_.end || retired_) return outcome;
+  store_error_ = outcome.error();
+  note_error(outcome.error());
+  save_if_due(now);
+  changed_.notify_all();
+  sleep(lock, now.steady + store_retry_delay);
+  return {};
+}
+
+Result<void> Runner::read(Lock& lock) {
+  Window& window = machine_.window();
+  {
+    const Unlocked unlocked(lock);
+    if (job_.progress) job_.progress(window.cursor);
+    STELA_TRY(reader_.fill(window));
+  }
+  machine_.admit();
+  {
+    const Unlocked unlocked(lock);
+    shaper_.shape(window);
+  }
+  if (!retired_) machine_.begin(moment());
+  return {};
+}
+
+Result<void> Runner::send(Lock& lock, const std::stop_token& stop) {
+  const std::span<Message> batch = machine_.batch();
+  {
+    const Unlocked unlocked(lock);
+    send_guarded(*job_.sink, batch, stop);
+  }
+  if (retired_) return {};
+  machine_.report(moment());
+  for (const Message& message : batch) {
+    if (message.outcome.verdict == Verdict::gone) {
+      return Error{ErrorCode::io, message.outcome.error};
+    }
+  }
+  return {};
+}
+
+void Runner::sleep(Lock& lock, Deadline until) {
+  const Deadline wake = std::min(until, save_due_);
+  const Unlocked unlocked(lock);
+  doorbell_.wait(wake);
+}
+
+// Such a save is not synced: losing it only repeats events, and appends need not wait for it.
+void Runner::save_if_due(Moment now) {
+  if (!machine_.ledger().changes().any) {
+    save_due_ = Deadline::max();
+    return;
+  }
+  if (save_due_ == Deadline::max()) save_due_ = now.steady + save_interval;
+  if (now.steady < save_due_) return;
+  if (const Result<void> saved = save(Durability::buffered); !saved) {
+    note_error(located("cannot save the cursor", saved.error()));
+    save_due_ = now.steady + store_retry_delay;
+  }
+}
+
+Result<void> Runner::save(Durability durability) {
+  Ledger& ledger = machine_.ledger();
+  if (job_.tables) {
+    STELA_TRY(job_.tables->save(ledger, durability));
+  } else {
+    ledger.mark_saved();
+  }
+  save_due_ = Deadline::max();
+  return {};
+}
+
+void Runner::note_error(const Error& error) {
+  Cursor& cursor = machine_.ledger().edit_cursor();
+  if (cursor.last_error != error.message) {
+    log(LogLevel::error, fmt::format("{}: {}", job_.label, error.message));
+  }
+  cursor.last_error = error.message;
+  cursor.last_error_time = moment().wall;
+}
+
+void Runner::announce_news() {
+  Ledger& ledger = machine_.ledger();
+  if (const Cursor& cursor = ledger.cursor(); outage_logged_ != cursor.outage_since.has_value()) {
+    outage_logged_ = !outage_logged_;
+    if (outage_logged_) {
+      log(LogLevel::warning,
+          fmt::format("{}: waiting out an outage: {}", job_.label, cursor.last_error));
+    } else {
+      log(LogLevel::info, fmt::format("{}: the outage is over", job_.label));
+    }
+  }
+  for (const Publication& dead : ledger.take_dead_letters()) {
+    log(LogLevel::error, fmt::format("{}: the event at position {} of {} is a dead letter: {}",
+                                     job_.label, dead.position, dead.stream, dead.error));
+    save_due_ = {};  // an operator who reads that will look for it
+  }
+}
+
+}  // namespace stela::delivery

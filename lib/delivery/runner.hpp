@@ -1,0 +1,102 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <stop_token>
+#include <string>
+
+#include <stela/store.hpp>
+#include <stela/transport.hpp>
+
+#include "delivery/doorbell.hpp"
+#include "delivery/machine.hpp"
+#include "delivery/reader.hpp"
+#include "delivery/shaper.hpp"
+#include "delivery/tables.hpp"
+
+namespace stela::delivery {
+
+Result<void> check_settings(const DeliveryOptions& options, const Transport* sink);
+
+struct Job {
+  /// For the log, such as "relay billing".
+  std::string label;
+  Store store;
+  std::shared_ptr<Transport> sink;
+  DeliveryOptions options;
+  Snapshot start;
+  Scope scope{};
+  /// Where the ledger is saved, if anywhere.
+  std::optional<Tables> tables{};
+  /// With an end, `run` returns once it is drained or the store fails. Without, it follows the
+  /// store and waits out its failures.
+  std::optional<Position> end{};
+  /// Receives the cursor after each read.
+  std::function<void(Position)> progress{};
+};
+
+using LedgerAction = std::function<Result<void>(Ledger&)>;
+
+/// Gives a `Machine` its clock, reads, sends and saves. One thread calls `run`; the other members
+/// are for any thread, and never wait for the sink or the user's code, which run outside the lock.
+class Runner {
+ public:
+  /// `doorbell` must be rung after each commit, and outlive the runner.
+  Runner(Job job, Doorbell& doorbell);
+
+  /// Delivers until `stop`, the job's end, or an error that it cannot outlast.
+  Result<void> run(const std::stop_token& stop);
+
+  bool has_ended();
+
+  /// Saves the ledger and gives it up. If `run` is still in a send, that batch counts as unsent,
+  /// and `run` will return without touching the store.
+  Result<void> retire();
+
+  /// Runs `action` on the ledger and saves it. Returns nothing once the runner has retired.
+  std::optional<Result<void>> use_ledger(const LedgerAction& action, Durability durability);
+
+  Result<void> drain(Position target, Deadline deadline);
+  /// Waits until `run` has returned or the runner has retired, and gives the result of `run`.
+  Result<void> wait(Deadline deadline);
+
+  const Shaper& shaper() const { return shaper_; }
+  const Reader& reader() const { return reader_; }
+  /// Only after `run` has returned.
+  Machine& machine() { return machine_; }
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  Result<void> step(Lock& lock, const std::stop_token& stop);
+  Result<void> read(Lock& lock);
+  Result<void> send(Lock& lock, const std::stop_token& stop);
+  void sleep(Lock& lock, Deadline until);
+  void save_if_due(Moment now);
+  Result<void> save(Durability durability);
+  void note_error(const Error& error);
+  void announce_news();
+
+  Job job_;
+  Doorbell& doorbell_;
+  Reader reader_;
+  Shaper shaper_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Machine machine_;
+  Deadline save_due_ = Deadline::max();
+  std::multiset<Position> drain_targets_;
+  /// Why the store cannot be read at present.
+  std::optional<Error> store_error_;
+  /// What `run` returned.
+  std::optional<Result<void>> ended_;
+  bool retired_ = false;
+  bool outage_logged_ = false;
+};
+
+}  // namespace stela::delivery
