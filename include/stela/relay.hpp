@@ -84,6 +84,10 @@ class Outbox {
   std::string name_;
   /// Set only in a `Relay`.
   std::shared_ptr<RelayThread> thread_;
+
+ private:
+  class LedgerAccess;
+  LedgerAccess access() const;
 };
 
 /// Publishes a store's events to a transport from a thread of its own: each at least once, each

@@ -1,0 +1,115 @@
+#include "relay/backlog.hpp"
+
+#include "base/errors.hpp"
+
+namespace stela::backlog {
+namespace {
+
+using delivery::Lane;
+
+Publication publication_of(const EventView& event, PublicationState state) {
+  return {.position = event.position,
+          .tenant = std::string(event.context.tenant),
+          .stream = std::string(event.stream),
+          .version = event.version,
+          .state = state};
+}
+
+/// How many events a lane has on either side of the cursor.
+struct Extent {
+  std::uint64_t behind = 0;
+  std::uint64_t ahead = 0;
+};
+
+// From the stream's end, because a relay that keeps up has few events ahead of it.
+Result<Extent> extent_of(const Store& store, const Lane& lane, Position cursor, Position last) {
+  if (lane.single) return Extent{.behind = 1};
+  Extent extent;
+  const ReadStream backward{
+      .to = lane.version, .direction = Direction::backward, .tenant = lane.tenant};
+  STELA_TRY(store.read(lane.stream, backward, [&](const EventView& event) {
+    if (event.position <= cursor) {
+      extent.behind = event.version.value - lane.version.value + 1;
+      return false;
+    }
+    if (event.position <= last) ++extent.ahead;
+    return true;
+  }));
+  return extent;
+}
+
+const Lane* lane_of(const EventView& event, const delivery::Snapshot& ledger) {
+  for (const Lane& lane : ledger.lanes) {
+    if (lane.stream != event.stream || lane.tenant != event.context.tenant) continue;
+    if (lane.single ? event.version == lane.version : event.version >= lane.version) return &lane;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Result<RelayStatus> status(const Store& store, const delivery::Snapshot& ledger) {
+  const delivery::Cursor& cursor = ledger.cursor;
+  const Position last = std::max(store.position(), cursor.position);
+  RelayStatus status{.destination = cursor.destination,
+                     .cursor = cursor.position,
+                     .paused = cursor.paused,
+                     .outage_since = cursor.outage_since,
+                     .last_error = cursor.last_error,
+                     .last_error_time = cursor.last_error_time};
+  std::uint64_t undelivered = last.value - cursor.position.value;
+  for (const Lane& lane : ledger.lanes) {
+    const auto [behind, ahead] = STELA_TRY(extent_of(store, lane, cursor.position, last));
+    if (behind + ahead == 0) continue;
+    undelivered += behind;
+    if (lane.holds_back()) status.held += behind + ahead - 1;
+    if (lane.troubled()) ++(lane.dead ? status.dead : status.retrying);
+  }
+  status.pending = undelivered - status.held - status.dead;
+  return status;
+}
+
+Result<void> list(const Store& store, const delivery::Snapshot& ledger,
+                  Visitor<const Publication&> visit) {
+  bool wants_more = true;
+  for (const Lane& lane : ledger.lanes) {
+    if (!lane.troubled()) continue;
+    wants_more = visit(lane.first_event());
+    if (wants_more && lane.holds_back()) {
+      STELA_TRY(store.read(lane.stream, {.from = lane.version + 1, .tenant = lane.tenant},
+                           [&](const EventView& event) {
+                             wants_more = visit(publication_of(event, PublicationState::held));
+                             return wants_more;
+                           }));
+    }
+    if (!wants_more) break;
+  }
+  return {};
+}
+
+Result<Publication> look_up(const EventView& event, const delivery::Snapshot& ledger,
+                            const delivery::Tables& tables) {
+  using enum PublicationState;
+  if (event.position <= ledger.cursor.origin) return publication_of(event, excluded);
+  if (const Lane* lane = lane_of(event, ledger)) {
+    if (lane->troubled() && event.version == lane->version) return lane->first_event();
+    return publication_of(event, lane->holds_back() ? held : pending);
+  }
+  if (event.position > ledger.cursor.position) return publication_of(event, pending);
+
+  Publication publication = publication_of(event, published);
+  const auto settlement = STELA_TRY(tables.settlement(event));
+  if (!settlement) {
+    publication.time = STELA_TRY(tables.passed_at(event.position));
+    return publication;
+  }
+  publication.time = settlement->time;
+  if (settlement->skipped) publication.state = skipped;
+  if (settlement->first == event.version) {
+    publication.attempts = settlement->attempts;
+    publication.error = settlement->error;
+  }
+  return publication;
+}
+
+}  // namespace stela::backlog

@@ -1,0 +1,47 @@
+#include <utility>
+
+#include <stela/relay.hpp>
+
+#include "base/errors.hpp"
+#include "base/event_rules.hpp"
+#include "relay/relay_thread.hpp"
+
+namespace stela {
+
+Result<Relay> Relay::start(const Store& store, const std::string& name,
+                           std::shared_ptr<Transport> transport, RelayOptions options) {
+  STELA_TRY(check_name("relay's name", name));
+  STELA_TRY(delivery::check_settings(options, transport.get()));
+  auto thread = std::make_shared<RelayThread>(store, name);
+  STELA_TRY(thread->start(std::move(transport), std::move(options)));
+  Relay relay(store, name);
+  relay.thread_ = std::move(thread);
+  return relay;
+}
+
+Relay& Relay::operator=(Relay&& other) noexcept {
+  if (this != &other) {
+    (void)stop();  // a failure is logged
+    Outbox::operator=(std::move(other));
+  }
+  return *this;
+}
+
+Relay::~Relay() {
+  (void)stop();  // a failure is logged
+}
+
+Result<RelayStatus> Relay::drain(Deadline deadline) const {
+  STELA_TRY(thread_->runner().drain(store_.position(), deadline));
+  return status();
+}
+
+Result<void> Relay::wait(Deadline deadline) const { return thread_->runner().wait(deadline); }
+
+Result<void> Relay::stop() const { return stop(default_stop_deadline()); }
+
+Result<void> Relay::stop(Deadline deadline) const {
+  return thread_ ? thread_->stop(deadline) : Result<void>();
+}
+
+}  // namespace stela

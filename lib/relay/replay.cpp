@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <utility>
+
+#include <stela/replay.hpp>
+
+#include "base/errors.hpp"
+#include "delivery/runner.hpp"
+
+namespace stela {
+namespace {
+
+class DryRun final : public Transport {
+ public:
+  Destination destination() const override { return {.kind = "dry run"}; }
+  BatchLimits limits() const override { return {.keeps_order = true}; }
+  void send(std::span<Message> batch, std::stop_token /*stop*/) override {
+    for (Message& message : batch) message.outcome.verdict = Verdict::accepted;
+  }
+};
+
+/// In a dry run only the user's filter or translation can fail, and waiting will not mend those.
+constexpr RetryPolicy no_retries{.max_attempts = 1,
+                                 .max_probe_delay = std::chrono::milliseconds(1)};
+
+Result<Replayed> summarize(delivery::Runner& runner, Position end) {
+  const delivery::Snapshot ledger = runner.machine().ledger().snapshot();
+  const Position cursor = ledger.cursor.position;
+  Replayed replayed{.delivered = runner.machine().delivered(), .position = cursor};
+  for (const delivery::Lane& lane : ledger.lanes) {
+    replayed.undelivered += STELA_TRY(runner.reader().count(lane, cursor));
+    if (lane.troubled()) replayed.failures.push_back(lane.first_event());
+  }
+  replayed.finished = cursor >= end;
+  return replayed;
+}
+
+}  // namespace
+
+Result<Replayed> replay(const Store& store, std::shared_ptr<Transport> transport,
+                        const ReplayOptions& options) {
+  if (options.dry_run) transport = std::make_shared<DryRun>();
+  STELA_TRY(delivery::check_settings(options.delivery, transport.get()));
+  const Position last = STELA_TRY(store.sync());
+  const Position end = std::min(last, options.to.value_or(last));
+  const Position origin = std::min(std::max(options.from.value_or(1), Position(1)) - 1, end);
+  STELA_TRY(transport->open());
+
+  delivery::Job job{.label = "the replay",
+                    .store = store,
+                    .sink = std::move(transport),
+                    .options = options.delivery,
+                    .start = {.cursor = {.position = origin, .origin = origin}},
+                    .scope = {.events = {.since = options.since,
+                                         .until = options.until,
+                                         .types = options.types,
+                                         .tenant = options.tenant},
+                              .stream = options.stream},
+                    .end = end};
+  if (options.dry_run) job.options.retry = no_retries;
+  if (options.progress) {
+    job.progress = [&](Position cursor) {
+      options.progress(static_cast<double>(cursor.value - origin.value) /
+                       static_cast<double>(end.value - origin.value));
+    };
+  }
+  delivery::Doorbell doorbell;
+  delivery::Runner runner(std::move(job), doorbell);
+  STELA_TRY(runner.run(options.stop));
+
+  Replayed replayed = STELA_TRY(summarize(runner, end));
+  if (options.stop.stop_requested() && replayed.undelivered != 0) replayed.finished = false;
+  if (options.progress && replayed.finished) options.progress(1);
+  return replayed;
+}
+
+}  // namespace stela
