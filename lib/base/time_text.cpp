@@ -2,6 +2,10 @@
 
 #include <cstring>
 
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "base/written_time.hpp"
+
 namespace stela {
 namespace {
 
@@ -13,6 +17,12 @@ void write_digits(char* out, std::int64_t number) {
     out[place] = static_cast<char>('0' + rest % 10);
     rest /= 10;
   }
+}
+
+Result<Time> resolve(const WrittenTime& written, std::string_view text) {
+  Result<Time> time = written.resolve();
+  if (time) return time;
+  return make_error(ErrorCode::bad_input, "the time {} {}", excerpt(text), time.error().message);
 }
 
 }  // namespace
@@ -41,6 +51,41 @@ TimeText::TimeText(Time time) {
     size_ = nanos % 1'000'000 == 0 ? 23 : nanos % 1'000 == 0 ? 26 : 29;
   }
   out[size_++] = 'Z';
+}
+
+Result<Time> parse_rfc3339(std::string_view text) {
+  const auto written = WrittenTime::scan(text);
+  if (written && written->style == WrittenTime::Style::rfc3339) return resolve(*written, text);
+  return make_error(ErrorCode::bad_input,
+                    "the time {} is not RFC 3339, such as 2024-01-31T09:30:00Z", excerpt(text));
+}
+
+Result<Time> parse_time(std::string_view text, Time now) {
+  if (text == "now") return now;
+  const auto written = WrittenTime::scan(text);
+  if (written && written->style != WrittenTime::Style::year_last) return resolve(*written, text);
+  if (const auto age = parse_duration(text); age && text != "0") return now - *age;
+  return make_error(ErrorCode::bad_input,
+                    "{} is not a time such as 2024-01-31T09:30:00Z, a date such as 2024-01-31, or "
+                    "an age such as 2h",
+                    excerpt(text));
+}
+
+Result<std::chrono::nanoseconds> parse_duration(std::string_view text) {
+  // Abseil knows no days.
+  const bool in_days = text.ends_with('d') && text.find_first_of("hms") == std::string_view::npos;
+  std::string spelled(text);
+  if (in_days) spelled.back() = 'h';
+  absl::Duration duration;
+  if (!text.empty() && is_digit(text.front()) && absl::ParseDuration(spelled, &duration)) {
+    if (in_days) duration *= 24;
+    // Short enough to add to any clock's present.
+    constexpr absl::Duration longest = absl::Hours(24 * 366 * 100);
+    if (duration <= longest) return absl::ToChronoNanoseconds(duration);
+  }
+  return make_error(ErrorCode::bad_input,
+                    "{} is not a duration such as 50ms, 5s, 2m or 7d, of at most 100 years",
+                    excerpt(text));
 }
 
 }  // namespace stela

@@ -6,20 +6,13 @@
 #include <simdjson.h>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace stela {
 namespace {
 
 namespace ondemand = simdjson::ondemand;
 using simdjson::error_code;
-
-std::string_view without_trailing_space(std::string_view text) {
-  const auto is_space = [](char letter) {
-    return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t';
-  };
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
-}
 
 /// simdjson checks a number only by converting it, which fails for long ones. `token` lies in the
 /// padded copy, so the byte after it can be read.
@@ -28,7 +21,7 @@ bool is_number(std::string_view token) {
   const auto take = [&](char letter) { return *next == letter && ++next != nullptr; };
   const auto take_digits = [&] {
     const char* start = next;
-    while (*next >= '0' && *next <= '9') ++next;
+    while (is_digit(*next)) ++next;
     return next != start;
   };
   take('-');
@@ -104,7 +97,7 @@ class JsonParser::Walk {
 
   [[gnu::always_inline]] error_code value(ondemand::value& value, std::size_t depth,
                                           std::size_t levels, JsonMember& found) {
-    const std::string_view token = without_trailing_space(value.raw_json_token());
+    const std::string_view token = trimmed(value.raw_json_token());
     found.json = found.text = token;
     switch (*token.data()) {
       case '"':
@@ -168,7 +161,7 @@ class JsonParser::Walk {
     if (member.kind == JsonKind::object || member.kind == JsonKind::array) {
       const char* end = nullptr;
       SIMDJSON_TRY(field.value().current_location().get(end));
-      member.json = member.text = without_trailing_space({member.json.data(), end});
+      member.json = member.text = trimmed({member.json.data(), end});
     }
     member.descendants = members_.size() - index - 1;
     members_[index] = member;

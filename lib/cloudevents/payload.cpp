@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 
+#include "base/event_content.hpp"
 #include "cloudevents/json_parser.hpp"
 
 namespace stela {
@@ -14,6 +15,17 @@ bool is_json(std::string_view data) {
   if (data.size() > kept_bytes) return JsonParser().check(data).has_value();
   thread_local JsonParser parser;
   return parser.check(data).has_value();
+}
+
+std::string compact_payload(const EventView& event) {
+  std::string member;
+  {
+    JsonWriter json(member);
+    write_payload(json, event);
+  }
+  std::string compact;
+  minify_json(member, compact);
+  return compact;
 }
 
 }  // namespace
@@ -53,6 +65,12 @@ void write_payload(JsonWriter& json, const EventView& event) {
     const std::string base64 = absl::Base64Escape({event.data.data(), event.data.size()});
     json.raw(R"(,"data_base64":")").raw(base64).raw("\"");
   }
+}
+
+bool same_published_content(EventView left, EventView right) {
+  if (left.data != right.data && compact_payload(left) != compact_payload(right)) return false;
+  left.data = right.data = {};
+  return same_content(left, right);
 }
 
 }  // namespace stela

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <stela/context.hpp>
+#include <stela/event.hpp>
+#include <stela/result.hpp>
+
+#include "cloudevents/json_parser.hpp"
+
+namespace stela {
+
+/// An event from outside, with all that an append needs.
+struct IncomingEvent {
+  std::string stream{};
+  Event event{};
+  Context context{};
+};
+
+/// Puts an extension attribute where Stela keeps it: in the context, the schema version, the tags
+/// or the attributes.
+void set_extension(IncomingEvent& incoming, const AttributeView& extension);
+
+/// Reads CloudEvents 1.0 JSON, strictly. One thread at a time may use a reader.
+class CloudEventReader {
+ public:
+  /// Replaces `incoming` with the event in `json`, or names the rule that it breaks. The stream is
+  /// `stream`, else `subject`, else `source`. `streamversion` and `position` belong to the store
+  /// that wrote them, and are dropped.
+  Result<void> read(std::string_view json, IncomingEvent& incoming);
+
+ private:
+  /// The envelope is one level more.
+  JsonParser parser_{limits::json_depth + 1};
+  std::vector<std::string_view> names_;
+};
+
+}  // namespace stela
