@@ -1,0 +1,64 @@
+#include "operations/import/identities.hpp"
+
+#include <tuple>
+
+#include <absl/hash/hash.h>
+
+#include "base/errors.hpp"
+#include "base/event_content.hpp"
+#include "base/text.hpp"
+#include "cloudevents/payload.hpp"
+
+namespace stela {
+namespace {
+
+auto identity_of(const Record& record) {
+  return std::tie(record.context.tenant, record.event.source, record.event.id);
+}
+
+/// How `record` differs from the `other` event of its identity; empty if it does not.
+std::string difference(const Record& record, IdOrigin origin, const EventView& other) {
+  if (record.stream != other.stream) return "in the stream " + excerpt(other.stream);
+  if (record.event.type != other.type) return "of the type " + excerpt(other.type);
+  if (origin == IdOrigin::derived) return "";
+  EventViewer viewer;
+  const EventView view = viewer.view(record.event, {.stream = record.stream});
+  return same_published_content(view, other) ? "" : "with other content";
+}
+
+}  // namespace
+
+Result<bool> RepeatFinder::is_repeat(const Record& record) {
+  // When two identities share a hash, the later one takes the next free number.
+  for (std::uint64_t hash = absl::HashOf(identity_of(record));; ++hash) {
+    const auto [entry, is_new] = offsets_by_hash_.try_emplace(hash, record.offset);
+    if (is_new) return false;
+    STELA_TRY(reader_->read_at(entry->second, earlier_));
+    if (earlier_.context.tenant.empty()) earlier_.context.tenant = tenant_;
+    if (identity_of(earlier_) == identity_of(record)) break;
+  }
+  EventViewer viewer;
+  const std::string how =
+      difference(record, IdOrigin::input, viewer.view(earlier_.event, {.stream = earlier_.stream}));
+  if (how.empty()) return true;
+  return make_error(ErrorCode::id_reused, "the id {} also belongs to the event on line {}, {}",
+                    excerpt(record.event.id), input_.line_at(earlier_.offset), how);
+}
+
+Result<bool> is_stored(const Record& record, IdOrigin origin, const Store& store) {
+  const auto stored = STELA_TRY(store.find(
+      record.event.id, {.tenant = record.context.tenant, .source = record.event.source}));
+  if (!stored) return false;
+  const std::string how = difference(record, origin, *stored);
+  if (how.empty()) return true;
+  if (origin == IdOrigin::derived) {
+    return make_error(ErrorCode::id_reused,
+                      "the record was imported before with other fields, as the event at position "
+                      "{}, {}; to import it once more, rename the file",
+                      stored->position, how);
+  }
+  return make_error(ErrorCode::id_reused, "the id {} belongs to the event at position {}, {}",
+                    excerpt(record.event.id), stored->position, how);
+}
+
+}  // namespace stela

@@ -1,0 +1,31 @@
+#include "operations/json_object.hpp"
+
+#include "base/time_text.hpp"
+#include "cloudevents/json_writer.hpp"
+
+namespace stela {
+
+JsonObject& JsonObject::text(std::string_view name, std::string_view value) {
+  raw(name, "");
+  JsonWriter(members_).string(value);
+  return *this;
+}
+
+JsonObject& JsonObject::number(std::string_view name, std::uint64_t value) {
+  return raw(name, std::to_string(value));
+}
+
+JsonObject& JsonObject::flag(std::string_view name, bool value) {
+  return raw(name, value ? "true" : "false");
+}
+
+JsonObject& JsonObject::time(std::string_view name, std::optional<Time> value) {
+  return value ? text(name, TimeText(*value).view()) : raw(name, "null");
+}
+
+JsonObject& JsonObject::raw(std::string_view name, std::string_view json) {
+  JsonWriter(members_).raw(members_.empty() ? "" : ",").string(name).raw(":").raw(json);
+  return *this;
+}
+
+}  // namespace stela

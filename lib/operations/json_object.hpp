@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <stela/types.hpp>
+
+namespace stela {
+
+/// Builds one line of a report, member by member.
+class JsonObject {
+ public:
+  JsonObject& text(std::string_view name, std::string_view value);
+  JsonObject& number(std::string_view name, std::uint64_t value);
+  JsonObject& flag(std::string_view name, bool value);
+  /// RFC 3339, or null.
+  JsonObject& time(std::string_view name, std::optional<Time> value);
+  JsonObject& raw(std::string_view name, std::string_view json);
+
+  std::string str() const { return '{' + members_ + '}'; }
+
+ private:
+  std::string members_;
+};
+
+}  // namespace stela

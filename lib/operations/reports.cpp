@@ -1,0 +1,108 @@
+#include "operations/reports.hpp"
+
+#include <fmt/format.h>
+
+#include "operations/json_object.hpp"
+
+namespace stela {
+namespace {
+
+template <class Item>
+std::string json_array(const std::vector<Item>& items) {
+  std::vector<std::string> objects;
+  objects.reserve(items.size());
+  for (const Item& item : items) objects.push_back(to_json(item));
+  return fmt::format("[{}]", fmt::join(objects, ","));
+}
+
+}  // namespace
+
+std::string to_json(const Appended& appended) {
+  return JsonObject()
+      .number("position", appended.position.value)
+      .number("version", appended.version.value)
+      .flag("repeated", appended.repeated)
+      .str();
+}
+
+std::string to_json(const ImportSummary& summary) {
+  return JsonObject()
+      .number("imported", summary.imported)
+      .number("skipped", summary.skipped())
+      .number("already_stored", summary.already_stored)
+      .number("repeated", summary.repeated)
+      .number("position", summary.position.value)
+      .str();
+}
+
+std::string to_json(const StreamInfo& stream) {
+  return JsonObject()
+      .text("stream", stream.name)
+      .text("tenant", stream.tenant)
+      .number("version", stream.version.value)
+      .number("position", stream.position.value)
+      .time("commit_time", stream.commit_time)
+      .str();
+}
+
+std::string to_json(const StoreStatus& status) {
+  return JsonObject()
+      .text("id", status.store.id)
+      .text("source", status.store.source)
+      .number("format", status.store.format)
+      .number("position", status.store.position.value)
+      .number("streams", status.store.streams)
+      .time("commit_time", status.store.commit_time)
+      .raw("relays", json_array(status.relays))
+      .str();
+}
+
+std::string to_json(const Verified& verified) {
+  return JsonObject()
+      .flag("ok", true)
+      .number("events", verified.events)
+      .number("streams", verified.streams)
+      .str();
+}
+
+std::string to_json(const RelayStatus& relay) {
+  return JsonObject()
+      .text("name", relay.name)
+      .text("transport", relay.destination.kind)
+      .text("topic", relay.destination.topic)
+      .number("cursor", relay.cursor.value)
+      .number("pending", relay.pending)
+      .number("retrying", relay.retrying)
+      .number("held", relay.held)
+      .number("dead", relay.dead)
+      .flag("paused", relay.paused)
+      .time("outage_since", relay.outage_since)
+      .text("last_error", relay.last_error)
+      .time("last_error_time", relay.last_error_time)
+      .str();
+}
+
+std::string to_json(const Publication& publication) {
+  return JsonObject()
+      .number("position", publication.position.value)
+      .text("stream", publication.stream)
+      .text("tenant", publication.tenant)
+      .number("version", publication.version.value)
+      .text("state", to_string(publication.state))
+      .number("attempts", publication.attempts)
+      .text("error", publication.error)
+      .time("time", publication.time)
+      .str();
+}
+
+std::string to_json(const Replayed& replayed) {
+  return JsonObject()
+      .number("events", replayed.delivered)
+      .number("undelivered", replayed.undelivered)
+      .number("position", replayed.position.value)
+      .flag("finished", replayed.finished)
+      .raw("failures", json_array(replayed.failures))
+      .str();
+}
+
+}  // namespace stela

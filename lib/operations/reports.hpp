@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include <stela/replay.hpp>
+#include <stela/store.hpp>
+
+#include "operations/import/summary.hpp"
+#include "operations/status.hpp"
+
+// What operations report, each as one line of JSON. Scripts rely on the names.
+namespace stela {
+
+std::string to_json(const Appended& appended);
+std::string to_json(const ImportSummary& summary);
+std::string to_json(const StreamInfo& stream);
+std::string to_json(const StoreStatus& status);
+std::string to_json(const Verified& verified);
+std::string to_json(const RelayStatus& relay);
+std::string to_json(const Publication& publication);
+std::string to_json(const Replayed& replayed);
+
+}  // namespace stela
