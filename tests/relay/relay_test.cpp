@@ -129,14 +129,13 @@ TEST_CASE_METHOD(RelayFixture, "a drain waits out an outage that starts in mid-s
 TEST_CASE_METHOD(RelayFixture, "a drain ends without dead letters if everything is rejected") {
   transport->answer_with([](auto&, auto&) { return Outcome::rejected("bad deploy"); });
   append("abcdabcd");
-  const Relay relay = start();
-  const RelayStatus status = drain(relay);
+  const RelayStatus status = drain(start());
   CHECK(status.dead == 0);
   CHECK(status.pending == 8);
   CHECK(status.outage_since);
 
   transport->answer_with(nullptr);
-  CHECK(drain(relay).undelivered() == 0);
+  CHECK(drain(start()).undelivered() == 0);
 }
 
 TEST_CASE_METHOD(RelayFixture, "after a stop in mid-send only unacknowledged events are sent") {

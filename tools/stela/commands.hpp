@@ -1,0 +1,103 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <stela/relay.hpp>
+#include <stela/store.hpp>
+
+#include "cloudevents/event_reader.hpp"
+#include "console.hpp"
+#include "operations/import/options.hpp"
+#include "operations/query.hpp"
+
+namespace stela::cli {
+
+/// What every command has: a store to open, and a way to answer.
+struct Invocation {
+  std::string store_path{};
+  std::chrono::milliseconds lock_timeout{10'000};
+  bool json = false;
+  Output out{};
+
+  Result<Store> open(OpenMode mode) const {
+    return Store::open(store_path, {.mode = mode, .lock_timeout = lock_timeout});
+  }
+};
+
+struct AppendCommand {
+  IncomingEvent incoming{};
+  /// "-" for standard input.
+  std::optional<std::string> data{};
+  std::vector<std::string> attributes{};
+  Expect expect = Expect::any;
+
+  Result<void> run(Invocation& call) const;
+};
+
+struct ImportCommand {
+  std::string file{};
+  ImportOptions options{};
+
+  Result<void> run(Invocation& call) const;
+};
+
+struct ReadCommand {
+  Query query{};
+  bool follow = false;
+  /// Finds one event instead, in the query's tenant.
+  std::string id{};
+  std::string source{};
+
+  Result<void> run(Invocation& call) const;
+};
+
+struct StreamsCommand {
+  ListStreams selection{};
+
+  Result<void> run(Invocation& call) const;
+};
+
+struct StatusCommand {
+  static Result<void> run(Invocation& call);
+};
+
+struct VerifyCommand {
+  static Result<void> run(Invocation& call);
+};
+
+struct RelayCommand {
+  std::string url{};
+  std::string name = "default";
+  RelayOptions options{};
+  bool drain = false;
+
+  Result<void> run(Invocation& call) const;
+};
+
+struct ReplayCommand {
+  std::string url{};
+  Query query{};
+  RetryPolicy retry{};
+  bool dry_run = false;
+
+  Result<void> run(Invocation& call) const;
+};
+
+struct OutboxCommand {
+  enum class Action { list, show, redrive, skip, pause, resume, retarget, remove };
+
+  Action action = Action::list;
+  std::string name = "default";
+  std::vector<Position> positions{};
+  bool all = false;
+  bool confirmed = false;
+  /// For `retarget`. Empty: wherever the next start sends.
+  std::string url{};
+
+  Result<void> run(Invocation& call) const;
+};
+
+}  // namespace stela::cli

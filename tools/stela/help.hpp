@@ -1,0 +1,106 @@
+#pragma once
+
+namespace stela::cli {
+
+struct Help {
+  const char* name;
+  const char* summary;
+  /// Printed below the options.
+  const char* examples;
+};
+
+namespace help {
+
+inline constexpr const char* url = "- for standard output, or file:PATH";
+
+inline constexpr Help stela{"stela", "An event store that publishes its events, in order.",
+                            R"(Examples:
+  stela append orders.db order-17 OrderPlaced '{"total": 42}'
+  stela read orders.db order-17
+  stela relay orders.db --to file:orders.jsonl --drain
+
+Exit status: 0 done, 1 failed, 2 wrong usage or bad input, 3 version conflict.)"};
+
+inline constexpr Help append{"append", "Append one event, creating the store if needed",
+                             R"(Examples:
+  stela append orders.db order-17 OrderPlaced '{"total": 42}' --expect 0
+  stela append orders.db order-17 OrderPaid --id payment-981 --attr correlationid=r-5
+  stela append orders.db order-17 InvoiceIssued - --content-type application/pdf <17.pdf)"};
+
+inline constexpr Help import{
+    "import", "Import CSV, JSON Lines, a JSON array or CloudEvents",
+    R"(FIELD is a column's name or a dotted path. Without any, the input is CloudEvents.
+A file with a bad record stores nothing. Importing a file again adds only what is new.
+
+Examples:
+  stela import db tickets.csv --stream CaseID --type Activity --time Completed
+  stela import db quakes.jsonl --stream properties.net --type properties.type --id id
+  stela read db --json | stela import copy.db -)"};
+
+inline constexpr Help read{"read", "Print the events of a stream or of the whole store",
+                           R"(TIME is RFC 3339, a date, or an age such as 2h.
+
+Examples:
+  stela read orders.db order-17
+  stela read orders.db --backward --limit 10
+  stela read orders.db --type OrderPaid --since 2h --follow --json)"};
+
+inline constexpr Help streams{"streams", "List the streams", R"(Example:
+  stela streams orders.db --prefix order-)"};
+
+inline constexpr Help status{"status", "Show the store and how far each relay has come", R"(Example:
+  stela status orders.db --json | jq '.relays[] | {name, pending, dead}')"};
+
+inline constexpr Help verify{"verify", "Read everything and check it for damage", R"(Example:
+  stela verify orders.db)"};
+
+inline constexpr Help relay{"relay", "Publish events, and remember how far",
+                            R"(It runs until SIGINT or SIGTERM, unless given --drain.
+
+Examples:
+  stela relay orders.db --to file:orders.jsonl --drain
+  stela relay orders.db --to - --name audit --start 2024-01-31)"};
+
+inline constexpr Help replay{"replay", "Send stored events again, leaving every relay alone",
+                             R"(TIME is RFC 3339, a date, or an age such as 2h.
+
+Examples:
+  stela replay orders.db --to - --since 2024-01-31
+  stela replay orders.db --to file:17.jsonl --stream order-17 --dry-run)"};
+
+inline constexpr Help outbox{"outbox", "See and mend what a relay has yet to publish", R"(Examples:
+  stela outbox list orders.db --name billing
+  stela outbox redrive orders.db --name billing)"};
+
+inline constexpr Help outbox_list{"list", "List retrying, held and dead events", R"(Example:
+  stela outbox list orders.db --name billing)"};
+
+inline constexpr Help outbox_show{"show", "Show whether events were published, and when",
+                                  R"(Example:
+  stela outbox show orders.db 1207 1208)"};
+
+inline constexpr Help outbox_redrive{"redrive", "Try events again; by default every dead letter",
+                                     R"(Examples:
+  stela outbox redrive orders.db
+  stela outbox redrive orders.db 1207 --name billing)"};
+
+inline constexpr Help outbox_skip{"skip", "Give up on events, so that their streams go on",
+                                  R"(Examples:
+  stela outbox skip orders.db 1207
+  stela outbox skip orders.db --all --yes)"};
+
+inline constexpr Help outbox_pause{"pause", "Publish nothing until resumed", R"(Example:
+  stela outbox pause orders.db --name billing)"};
+
+inline constexpr Help outbox_resume{"resume", "End a pause", R"(Example:
+  stela outbox resume orders.db --name billing)"};
+
+inline constexpr Help outbox_retarget{"retarget", "Let a relay go on to another destination",
+                                      R"(Example:
+  stela outbox retarget orders.db --to file:new.jsonl)"};
+
+inline constexpr Help outbox_remove{"remove", "Forget a relay, with its cursor", R"(Example:
+  stela outbox remove orders.db --name audit)"};
+
+}  // namespace help
+}  // namespace stela::cli

@@ -1,0 +1,98 @@
+#include <stela/cloudevents.hpp>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "base/time_text.hpp"
+#include "cloudevents/payload.hpp"
+#include "commands.hpp"
+#include "signals.hpp"
+#include "table.hpp"
+
+namespace stela::cli {
+namespace {
+
+std::string payload_for_people(const EventView& event) {
+  const DataForm form =
+      event.data_form == DataForm::automatic ? form_of(event.content_type) : event.data_form;
+  if (event.data.empty() || (form != DataForm::binary && is_utf8(event.data))) {
+    return std::string(event.data);
+  }
+  return fmt::format("({} of {})", counted(event.data.size(), "byte"),
+                     event.content_type.empty() ? "binary data" : event.content_type);
+}
+
+/// Prints events as CloudEvents or as a table.
+class EventPrinter {
+ public:
+  explicit EventPrinter(Invocation& call)
+      : call_(call),
+        table_(call.out, {{"POSITION", Table::Align::right, Colour::dim},
+                          {"TIME", Table::Align::left, Colour::dim},
+                          {"STREAM", Table::Align::left, Colour::cyan},
+                          {"VERSION", Table::Align::right},
+                          {"TYPE", Table::Align::left, Colour::yellow},
+                          {"DATA"}}) {}
+
+  bool operator()(const EventView& event) {
+    printed_any_ = true;
+    if (call_.json) {
+      append_json(call_.out.buffer(), event);
+      return call_.out.end_line();
+    }
+    const Time time = std::chrono::floor<std::chrono::milliseconds>(event.time);
+    return table_.add({fmt::format("{}", event.position), TimeText(time).str(),
+                       stream_label(event.stream, event.context.tenant),
+                       fmt::format("{}", event.version), std::string(event.type),
+                       payload_for_people(event)});
+  }
+
+  bool flush() { return table_.flush(); }
+  bool printed_any() const { return printed_any_; }
+
+ private:
+  Invocation& call_;
+  Table table_;
+  bool printed_any_ = false;
+};
+
+bool narrows(const Query& query) {
+  return query.stream || query.from || query.since || query.until || !query.types.empty() ||
+         !query.tags.empty();
+}
+
+Result<void> print_by_id(const Store& store, const ReadCommand& command, EventPrinter& print) {
+  if (narrows(command.query) || command.follow) {
+    return make_error(ErrorCode::bad_input, "--id goes only with --source and --tenant");
+  }
+  const std::string tenant = command.query.tenant.value_or("");
+  const auto event =
+      STELA_TRY(store.find(command.id, {.tenant = tenant, .source = command.source}));
+  if (!event) {
+    return make_error(ErrorCode::not_found,
+                      "no event has the id {}; one from elsewhere or of a tenant needs --source or "
+                      "--tenant too",
+                      excerpt(command.id));
+  }
+  print(*event);
+  return {};
+}
+
+}  // namespace
+
+Result<void> ReadCommand::run(Invocation& call) const {
+  const Store store = STELA_TRY(call.open(OpenMode::read_only));
+  EventPrinter print(call);
+  if (!id.empty()) return print_by_id(store, *this, print);
+  if (follow) {
+    const std::stop_token stop = stop_on_signal();
+    return follow_events(
+        store, query,
+        [&](const EventView& event) { return print(event) && !stop.stop_requested(); },
+        [&] { return print.flush() && !stop.stop_requested() && !stdout_is_abandoned(); });
+  }
+  STELA_TRY(read_events(store, query, print));
+  if (!print.printed_any() && !call.json) tell("No events.");
+  return {};
+}
+
+}  // namespace stela::cli
