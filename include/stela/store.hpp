@@ -148,7 +148,8 @@ class Store {
   /// fraction done.
   Result<Verified> verify(const std::function<void(double)>& progress = {}) const;
 
-  /// Merges the store's files into their smallest and fastest form now, instead of gradually.
+  /// Rewrites the store's files in their smallest form. It takes some seconds for each million
+  /// events, and the store stays in use meanwhile.
   Result<void> compact() const;
 
   /// Stops relays and saves their cursors, finishes accepted commits, syncs and unlocks. A

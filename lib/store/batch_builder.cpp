@@ -17,6 +17,7 @@ void BatchBuilder::add(const Commit& commit, std::span<const Version> versions) 
     Version version = versions.front() - append.count;
     versions = versions.subspan(1);
     stream_key_.reset(append.prefix);
+    if (append.count > 0) prefixes_.push_back(append.prefix);
     append.for_each_segment([&](Segment& segment) {
       segment.first_version = version + 1;
       segment.first_position = head_.position + 1;
@@ -65,6 +66,7 @@ void BatchBuilder::finish_run() {
 
 rocksdb::WriteBatch& BatchBuilder::finish() {
   finish_run();
+  if (prefixes_.size() > 1) database_.prefetch_streams(prefixes_);
   return batch_;
 }
 
@@ -76,6 +78,7 @@ void BatchBuilder::clear() {
     batch_.Clear();
   }
   clear_scratch(value_);
+  prefixes_.clear();
   has_rows_ = false;
 }
 

@@ -47,6 +47,8 @@ class BatchBuilder {
   EventDecoder decoder_;
   rocksdb::WriteBatch batch_;
   bool has_rows_ = false;
+  /// Borrowed from the commits in the batch.
+  std::vector<std::string_view> prefixes_;
   RunBuilder run_;
   NumberedKey stream_key_;
   NumberedKey run_key_;

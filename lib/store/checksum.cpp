@@ -1,6 +1,11 @@
 #include "store/checksum.hpp"
 
+// The library's own build, whose header here makes it use the processor's widest vectors.
+#undef XXH_INLINE_ALL
 #include <xxhash.h>
+#if __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
 
 namespace stela {
 

@@ -42,7 +42,7 @@ struct PendingRow {
 class CommitCodec {
  public:
   static bool has_chosen_ids(const Commit& commit) { return commit.has_chosen_ids_; }
-  static bool has_rows(const Commit& commit) { return !commit.rows_.empty(); }
+  static std::string_view encoded_appends(const Commit& commit) { return commit.appends_; }
 
   /// Calls `visit` with each append until it returns false.
   static void for_each_append(const Commit& commit, auto&& visit) {
@@ -58,6 +58,16 @@ class CommitCodec {
           .segments = in.bytes(header.segment_bytes)};
       if (!visit(append)) return;
     }
+  }
+
+  /// The key prefix of the first append's stream; empty if there is none.
+  static std::string_view first_prefix(const Commit& commit) {
+    std::string_view prefix;
+    for_each_append(commit, [&](const PendingAppend& append) {
+      prefix = append.prefix;
+      return false;
+    });
+    return prefix;
   }
 
   /// Calls `visit` with each event, whose place is not yet set.

@@ -4,97 +4,172 @@
 
 #include "base/errors.hpp"
 #include "base/futex.hpp"
+#include "base/thread_name.hpp"
+#include "store/group_writer.hpp"
 #include "store/status.hpp"
 
 namespace stela {
+namespace {
 
-CommitQueue::CommitQueue(const StoreOptions& options, CommitGroup commit_group)
-    : commit_group_(std::move(commit_group)),
-      completions_(std::make_shared<Completions>(options)),
-      thread_([this] { run_thread(); }) {}
+/// A smaller group is written in less time than waking another leader takes.
+constexpr std::size_t overlap_bytes = 8 << 10;
+
+}  // namespace
+
+void CommitQueue::Gate::pass(std::uint32_t group, std::uint32_t sleepers) {
+  passed = group;
+  // Of many sleepers, one wakes the others, while the leader goes on to the next group.
+  constexpr std::uint32_t most_woken_by_leader = 8;
+  if (sleepers > most_woken_by_leader) {
+    others_to_wake = true;
+    futex_wake(passed, 1);
+  } else if (sleepers > 0) {
+    futex_wake(passed, INT_MAX);
+  }
+}
+
+void CommitQueue::Gate::sleep_until_passed(std::uint32_t group) {
+  for (std::uint32_t last = passed; static_cast<std::int32_t>(last - group) < 0; last = passed) {
+    futex_wait(passed, last);
+    if (others_to_wake && others_to_wake.exchange(false)) futex_wake(passed, INT_MAX);
+  }
+}
+
+CommitQueue::CommitQueue(const StoreOptions& options, GroupWriter& writer)
+    : writer_(writer), completions_(std::make_shared<Completions>(options)) {
+  for (std::thread& thread : threads_) thread = std::thread([this] { run_thread(); });
+}
 
 CommitQueue::~CommitQueue() { close(Deadline::max()); }
 
 void CommitQueue::commit(Request& request) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   if (closed_) {
     request.error = closed_error();
     return;
   }
-  open_.requests.push_back(&request);
-  if (has_leader_) {
-    ++open_.sleepers;
-    const std::uint32_t group = open_number_;
-    lock.unlock();
-    sleep_until_done(group);
+  const bool wake = enqueue(request);
+  if (groups_in_flight() == 0 && !writing_) {
+    lead(lock);
+    if (has_work_to_lead()) work_.notify_one();
     return;
   }
-  lead(lock);
-  if (!open_.requests.empty() || closed_) wake_thread(lock);
+  ++open_.sleepers;
+  const std::uint32_t group = open_number_;
+  lock.unlock();
+  if (wake) work_.notify_one();
+  gates_[group % gates_.size()].sleep_until_passed(group);
 }
 
 Result<void> CommitQueue::commit_async(std::unique_ptr<AsyncRequest> async) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   if (closed_) return closed_error();
   STELA_TRY(completions_->admit(async->commit));
   async->request.commit = &async->commit;
-  open_.requests.push_back(&async->request);
+  const bool wake = enqueue(async->request);
   open_.async.push_back(std::move(async));
-  if (!has_leader_ && open_.requests.size() == 1) wake_thread(lock);
+  lock.unlock();
+  if (wake) work_.notify_one();
   return {};
 }
 
-void CommitQueue::lead(std::unique_lock<std::mutex>& lock) {
-  has_leader_ = true;
-  std::swap(open_, current_);
-  const std::uint32_t group = open_number_++;
+bool CommitQueue::enqueue(Request& request) {
+  const bool had_work = has_work_to_lead();
+  open_.requests.push_back(&request);
+  open_.bytes += request.commit->bytes();
+  open_size_.store(open_.requests.size(), std::memory_order_relaxed);
+  return !had_work && has_work_to_lead();
+}
+
+bool CommitQueue::has_work_to_lead() const {
+  return !writing_ && !open_.requests.empty() &&
+         (groups_in_flight() == 0 || (groups_in_flight() == 1 && open_.bytes >= overlap_bytes));
+}
+
+void CommitQueue::lead(Lock& lock) {
+  writing_ = true;
+  await_company(lock);
+  const std::uint32_t number = open_number_++;
+  Group& group = led_[number % led_.size()];
+  std::swap(open_, group);
+  open_size_.store(0, std::memory_order_relaxed);
   lock.unlock();
-
-  commit_group_(current_.requests);
-
-  Gate& gate = gates_[group % gates_.size()];
-  // One sleeper wakes the others, while the leader goes on to the next group.
-  gate.passed.store(group);
-  if (current_.sleepers > 1) gate.others_to_wake = true;
-  if (current_.sleepers > 0) futex_wake(gate.passed, 1);
-  if (!current_.async.empty()) completions_->complete(std::exchange(current_.async, {}));
-  current_.requests.clear();
-  current_.sleepers = 0;
+  WrittenGroup written = writer_.write(group.requests);
 
   lock.lock();
-  has_leader_ = false;
-}
-
-void CommitQueue::sleep_until_done(std::uint32_t group) {
-  Gate& gate = gates_[group % gates_.size()];
-  while (true) {
-    const std::uint32_t passed = gate.passed.load();
-    if (static_cast<std::int32_t>(passed - group) >= 0) return;
-    futex_wait(gate.passed, passed);
-    if (gate.others_to_wake && gate.others_to_wake.exchange(false))
-      futex_wake(gate.passed, INT_MAX);
-  }
-}
-
-void CommitQueue::wake_thread(std::unique_lock<std::mutex>& lock) {
+  writing_ = false;
+  const bool next_can_start = has_work_to_lead();
+  const bool is_oldest = finished_number_ == number - 1;
   lock.unlock();
-  work_.notify_one();
+  if (next_can_start) work_.notify_one();
+  writer_.make_durable(written);
+
+  if (!is_oldest) {
+    lock.lock();
+    finished_.wait(lock, [&] { return finished_number_ == number - 1; });
+    lock.unlock();
+  }
+  writer_.acknowledge(group.requests, std::move(written));
+  const std::size_t callers = group.requests.size() - group.async.size();
+  const std::size_t waiting = open_size_.load(std::memory_order_relaxed);
+  gates_[number % gates_.size()].pass(number, std::exchange(group.sleepers, 0));
+  if (!group.async.empty()) completions_->complete(std::exchange(group.async, {}));
+  group.requests.clear();
+  group.bytes = 0;
+
+  lock.lock();
+  finished_number_ = number;
+  expected_size_ = callers > 0 ? callers + waiting : 0;
+  finished_.notify_all();
+}
+
+/// A few callers that commit in a loop fall into two groups, which take turns at the disk. Waiting
+/// a fraction of a sync for those just released makes one group of them.
+void CommitQueue::await_company(Lock& lock) {
+  constexpr std::size_t few_callers = 16;
+  constexpr std::chrono::microseconds patience(50);
+  const std::size_t expected = std::exchange(expected_size_, 0);
+  const std::size_t first_size = open_.requests.size();
+  if (first_size >= expected || expected > few_callers || groups_in_flight() > 0 ||
+      open_.requests.front()->durability != Durability::durable ||
+      std::chrono::steady_clock::now() < no_waits_before_) {
+    return;
+  }
+  lock.unlock();
+  std::size_t size = first_size;
+  auto last_arrival = std::chrono::steady_clock::now();
+  std::chrono::nanoseconds gap(0);
+  while (size < expected && gap <= patience) {
+    std::this_thread::yield();
+    const auto now = std::chrono::steady_clock::now();
+    gap = now - last_arrival;
+    const std::size_t earlier_size =
+        std::exchange(size, open_size_.load(std::memory_order_relaxed));
+    if (size > earlier_size) last_arrival = now;
+  }
+  lock.lock();
+  // If nobody came, or yielding lost the core to other work, it does not pay at present.
+  if (size == first_size || gap > 4 * patience) no_waits_before_ = last_arrival + 50 * gap;
 }
 
 void CommitQueue::run_thread() {
-  std::unique_lock lock(mutex_);
+  name_this_thread("stela-commit");
+  Lock lock(mutex_);
   while (true) {
-    work_.wait(lock, [&] { return !has_leader_ && (!open_.requests.empty() || closed_); });
-    if (open_.requests.empty()) return;
+    work_.wait(lock, [&] { return has_work_to_lead() || stopping_; });
+    if (stopping_) return;
     lead(lock);
   }
 }
 
 void CommitQueue::close(Deadline deadline) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   if (std::exchange(closed_, true)) return;
-  wake_thread(lock);
-  thread_.join();
+  finished_.wait(lock, [&] { return groups_in_flight() == 0 && open_.requests.empty(); });
+  stopping_ = true;
+  lock.unlock();
+  work_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
   completions_->close(deadline);
 }
 

@@ -3,10 +3,8 @@
 #include <array>
 #include <atomic>
 #include <condition_variable>
-#include <functional>
 #include <memory>
 #include <mutex>
-#include <span>
 #include <thread>
 #include <vector>
 
@@ -15,13 +13,14 @@
 
 namespace stela {
 
-/// Gathers concurrent requests into groups, and has one leader at a time commit a group. A caller
-/// that finds the store idle leads, with no thread hop. Otherwise the queue's own thread does.
+class GroupWriter;
+
+/// Gathers concurrent requests into groups. A group's leader writes it, syncs, and then releases
+/// its callers; one group may be written while the one before it syncs. A caller that finds the
+/// store idle leads, with no thread hop and no wait. Otherwise the queue's own threads do.
 class CommitQueue {
  public:
-  using CommitGroup = std::function<void(std::span<Request* const>)>;
-
-  CommitQueue(const StoreOptions& options, CommitGroup commit_group);
+  CommitQueue(const StoreOptions& options, GroupWriter& writer);
   ~CommitQueue();
 
   /// Returns once the request has its outcome.
@@ -33,38 +32,55 @@ class CommitQueue {
   void close(Deadline deadline);
 
  private:
+  using Lock = std::unique_lock<std::mutex>;
+
   struct Group {
     std::vector<Request*> requests;
     AsyncRequests async;
+    std::size_t bytes = 0;
     /// Callers that sleep until the group is done.
     std::uint32_t sleepers = 0;
   };
 
-  /// Consecutive groups sleep on different gates, so that one's wake-up leaves the next asleep.
+  /// Consecutive groups sleep on different gates, so that one's wake-up leaves the others asleep.
   struct alignas(64) Gate {
     /// The number of the last group that passed.
     std::atomic<std::uint32_t> passed = 0;
     std::atomic<bool> others_to_wake = false;
+
+    void pass(std::uint32_t group, std::uint32_t sleepers);
+    void sleep_until_passed(std::uint32_t group);
   };
 
-  void lead(std::unique_lock<std::mutex>& lock);
-  void sleep_until_done(std::uint32_t group);
-  void wake_thread(std::unique_lock<std::mutex>& lock);
+  /// Returns whether a thread should be woken to lead.
+  bool enqueue(Request& request);
+  std::uint32_t groups_in_flight() const { return open_number_ - 1 - finished_number_; }
+  bool has_work_to_lead() const;
+  void lead(Lock& lock);
+  void await_company(Lock& lock);
   void run_thread();
 
-  CommitGroup commit_group_;
+  GroupWriter& writer_;
   std::shared_ptr<Completions> completions_;
-  std::array<Gate, 2> gates_;
+  std::array<Gate, 4> gates_;
 
   std::mutex mutex_;
   std::condition_variable work_;
+  std::condition_variable finished_;
   Group open_;
   std::uint32_t open_number_ = 1;
-  /// The leader's.
-  Group current_;
-  bool has_leader_ = false;
+  std::uint32_t finished_number_ = 0;
+  /// The groups in flight, by their numbers' parity.
+  std::array<Group, 2> led_;
+  bool writing_ = false;
   bool closed_ = false;
-  std::thread thread_;
+  bool stopping_ = false;
+  /// The open group's, for `await_company` to watch without the lock.
+  std::atomic<std::size_t> open_size_ = 0;
+  /// What the open group grows to if the callers just released come straight back.
+  std::size_t expected_size_ = 0;
+  Deadline no_waits_before_;
+  std::array<std::thread, 2> threads_;
 };
 
 }  // namespace stela

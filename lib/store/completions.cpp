@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "base/log.hpp"
+#include "base/thread_name.hpp"
 #include "store/memory_plan.hpp"
 
 namespace stela {
@@ -70,6 +71,7 @@ void Completions::run_callbacks(AsyncRequests& requests) {
 }
 
 void Completions::run_thread() {
+  name_this_thread("stela-complete");
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [&] { return !due_.empty() || closing_; });

@@ -2,8 +2,11 @@
 
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
+#include <rocksdb/write_buffer_manager.h>
 
 #include "base/errors.hpp"
+#include "store/stream_memtable.hpp"
+#include "store/tidier.hpp"
 #include "store/tuning.hpp"
 
 namespace stela {
@@ -35,9 +38,13 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role
   auto database = std::make_unique<Database>();
   database->follows_ = role == Role::follower;
   database->env_ = rocksdb::NewCompositeEnv(files);
-  auto [options, families] = tune(memory_budget);
+  auto [options, stream_memtables, families] = tune(memory_budget);
+  database->stream_memtables_ = std::move(stream_memtables);
+  database->memory_ = options.write_buffer_manager;
   options.env = database->env_.get();
   options.create_if_missing = options.create_missing_column_families = role == Role::creator;
+
+  options.listeners.push_back(database->tidier_);
 
   rocksdb::DB* db = nullptr;
   rocksdb::Status status;
@@ -54,13 +61,15 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role
     return Error{ErrorCode::damaged, status.ToString()};
   }
   STELA_TRY(checked(status));
+  if (role != Role::follower) database->tidier_->start(*db, *database->handle(Family::streams));
   return database;
 }
 
-Database::Database() = default;
+Database::Database() : tidier_(std::make_shared<Tidier>()) {}
 
 Database::~Database() {
   if (!db_) return;
+  tidier_->stop();
   for (auto* family : handles_) db_->DestroyColumnFamilyHandle(family).PermitUncheckedError();
 }
 
@@ -90,6 +99,10 @@ void Database::erase(rocksdb::WriteBatch& batch, Family family, std::string_view
   STELA_ASSERT(batch.Delete(handle(family), key).ok());
 }
 
+void Database::prefetch_streams(std::span<const std::string_view> prefixes) const {
+  stream_memtables_->prefetch(prefixes);
+}
+
 Result<void> Database::write(rocksdb::WriteBatch& batch, bool sync_first) const {
   rocksdb::WriteOptions options;
   options.sync = sync_first;
@@ -106,7 +119,15 @@ Result<void> Database::flush() const {
 
 Result<void> Database::compact() const {
   STELA_TRY(flush());
-  for (auto* family : handles_) STELA_TRY(checked(db_->CompactRange({}, family, nullptr, nullptr)));
+  rocksdb::CompactRangeOptions everything;
+  everything.exclusive_manual_compaction = false;
+  everything.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+  for (auto* family : handles_) {
+    STELA_TRY(checked(db_->SetOptions(family, thorough_compression(family->GetName()))));
+    const rocksdb::Status compacted = db_->CompactRange(everything, family, nullptr, nullptr);
+    STELA_TRY(checked(db_->SetOptions(family, usual_compression())));
+    STELA_TRY(checked(compacted));
+  }
   return {};
 }
 
@@ -131,6 +152,8 @@ Result<void> Database::verify_checksums() const {
   // It opens each file anew, and a live writer may have merged one away. Cursors still read that.
   return follows_ && status.IsPathNotFound() ? Result<void>() : checked(status);
 }
+
+void Database::charge_memory(std::size_t bytes) const { memory_->ReserveMem(bytes); }
 
 Result<void> Database::catch_up() const { return checked(db_->TryCatchUpWithPrimary()); }
 

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <rocksdb/iterator.h>
 
@@ -19,9 +20,13 @@ class DB;
 class Env;
 class FileSystem;
 class WriteBatch;
+class WriteBufferManager;
 }  // namespace rocksdb
 
 namespace stela {
+
+class StreamMemtables;
+class Tidier;
 
 /// Goes through one family's keys, as they were when it was made. When it is not `valid`, `status`
 /// tells the end from a failure.
@@ -70,6 +75,9 @@ class Database {
            std::string_view value) const;
   void erase(rocksdb::WriteBatch& batch, Family family, std::string_view key) const;
 
+  /// Speeds up the next write, which has records with these key prefixes.
+  void prefetch_streams(std::span<const std::string_view> prefixes) const;
+
   /// With `sync_first`, nothing of the batch can be read before the log is synced.
   Result<void> write(rocksdb::WriteBatch& batch, bool sync_first) const;
   Result<void> sync_log() const;
@@ -81,6 +89,9 @@ class Database {
   Result<void> merge_small_files() const;
   Result<void> verify_checksums() const;
 
+  /// Leaves this much less of the budget for caching blocks, from now on.
+  void charge_memory(std::size_t bytes) const;
+
   /// For a follower: reads what the writer has added.
   Result<void> catch_up() const;
 
@@ -90,6 +101,9 @@ class Database {
   }
 
   bool follows_ = false;
+  std::shared_ptr<Tidier> tidier_;
+  std::shared_ptr<rocksdb::WriteBufferManager> memory_;
+  std::shared_ptr<const StreamMemtables> stream_memtables_;
   std::unique_ptr<rocksdb::Env> env_;
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> handles_;

@@ -5,7 +5,7 @@
 #include "base/errors.hpp"
 #include "store/follower_files.hpp"
 #include "store/opening.hpp"
-#include "store/outbox_reads.hpp"
+#include "store/run_cursor.hpp"
 
 namespace stela {
 namespace {

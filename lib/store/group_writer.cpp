@@ -25,6 +25,19 @@ Error conflict(const PendingAppend& append, Version current) {
   return error;
 }
 
+Result<void> with_unknown_outcome(Result<void> result) {
+  if (result) return result;
+  return located("the commit may or may not be stored; reopen the store to find out",
+                 {ErrorCode::outcome_unknown, result.error().message});
+}
+
+void prefetch_bytes(const void* start, std::size_t bytes) {
+  constexpr std::size_t cache_line = 64;
+  for (std::size_t offset = 0; offset < bytes + cache_line - 1; offset += cache_line) {
+    __builtin_prefetch(static_cast<const char*>(start) + offset);
+  }
+}
+
 }  // namespace
 
 GroupWriter::GroupWriter(const View& view, WriterFiles& files, Publisher& publisher, Parts parts)
@@ -37,26 +50,38 @@ GroupWriter::GroupWriter(const View& view, WriterFiles& files, Publisher& publis
       log_(view.database, files, view.last),
       written_(view.last) {}
 
-void GroupWriter::commit(std::span<Request* const> group) noexcept {
-  Result<void> written = log_.check_usable();
-  if (written) {
-    written = write_group(group);
-    if (written) {
-      acknowledged_.store(log_.last_written(), std::memory_order_release);
-      publisher_.publish(batch_.head());
-      return;
-    }
-    written = located("the commit may or may not be stored; reopen the store to find out",
-                      {ErrorCode::outcome_unknown, written.error().message});
+WrittenGroup GroupWriter::write(std::span<Request* const> group) noexcept {
+  Result<void> status = log_.check_usable();
+  if (status) status = with_unknown_outcome(write_group(group));
+  return {batch_.head(), log_.last_written(), group_is_durable_, std::move(status)};
+}
+
+void GroupWriter::make_durable(WrittenGroup& written) noexcept {
+  if (written.status && written.durable) {
+    written.status = with_unknown_outcome(log_.sync_through(written.last_batch));
   }
+}
+
+void GroupWriter::acknowledge(std::span<Request* const> group, WrittenGroup written) noexcept {
+  // A buffered group can have been written on top of one whose sync then failed.
+  if (written.status && has_failed_group_)
+    written.status = with_unknown_outcome(log_.check_usable());
+  if (written.status) {
+    acknowledged_.store(written.last_batch, std::memory_order_release);
+    publisher_.publish(written.head);
+    return;
+  }
+  has_failed_group_ = true;
   // Even a conflict is withheld, because it could reveal a commit that was not stored.
-  for (Request* request : group) request->error = written.error();
+  for (Request* request : group) request->error = written.status.error();
 }
 
 Result<void> GroupWriter::write_group(std::span<Request* const> group) {
   group_is_durable_ = std::ranges::count(group, Durability::durable, &Request::durability) != 0;
   batch_.advance_clock(clock_ ? clock_() : Time(std::chrono::system_clock::now()));
-  for (Request* request : group) {
+  for (; !group.empty(); group = group.subspan(1)) {
+    prefetch(group);
+    Request* request = group.front();
     const bool has_ids = CommitCodec::has_chosen_ids(*request->commit);
     Result<void> accepted = has_ids ? ids_.load(*request->commit) : Result<void>();
     if (batch_.bytes() >= batch_target_bytes || (has_ids && ids_.may_be_in_batch())) {
@@ -65,15 +90,33 @@ Result<void> GroupWriter::write_group(std::span<Request* const> group) {
     if (accepted) accepted = accept(*request);
     if (!accepted) request->error = std::move(accepted).error();
   }
-  STELA_TRY(write_batch());
-  return group_is_durable_ ? log_.sync_through(log_.last_written()) : Result<void>();
+  return write_batch();
+}
+
+/// Requests were built on other cores, and their streams are anywhere in memory. Each is fetched
+/// in steps while those before it are worked on.
+void GroupWriter::prefetch(std::span<Request* const> upcoming) const {
+  constexpr std::size_t step = 2;
+  const auto first_prefix = [](const Request* request) {
+    return CommitCodec::first_prefix(*request->commit);
+  };
+  if (upcoming.size() > 5 * step) prefetch_bytes(upcoming[5 * step], sizeof(Request));
+  if (upcoming.size() > 4 * step) prefetch_bytes(upcoming[4 * step]->commit, sizeof(Commit));
+  if (upcoming.size() > 3 * step) {
+    const std::string_view bytes = CommitCodec::encoded_appends(*upcoming[3 * step]->commit);
+    prefetch_bytes(bytes.data(), std::min<std::size_t>(bytes.size(), 512));
+  }
+  if (upcoming.size() > 2 * step) heads_.cache().prefetch_chain(first_prefix(upcoming[2 * step]));
+  if (upcoming.size() > step) heads_.cache().prefetch_entry(first_prefix(upcoming[step]));
 }
 
 Result<void> GroupWriter::write_batch() {
   if (!batch_.empty()) {
     // Events stay unseen until they are published. Rows have no position to hide them by.
-    const bool sync_first = group_is_durable_ && batch_.has_rows();
+    const bool sync_first =
+        batch_.has_rows() && (group_is_durable_ || !log_.is_synced(last_durable_batch_));
     STELA_TRY(log_.write(batch_.finish(), batch_.head().position, group_is_durable_, sync_first));
+    if (group_is_durable_) last_durable_batch_ = log_.last_written();
     written_ = batch_.head().position;
     batch_.clear();
     ids_.note_batch_written();
@@ -97,23 +140,23 @@ Result<void> GroupWriter::accept(Request& request) {
 
 /// Moves the head of each of the commit's streams, or of none.
 Result<void> GroupWriter::advance_versions(Request& request) {
-  absl::InlinedVector<std::pair<std::string_view, Version>, 2> moved_from;
+  absl::InlinedVector<std::pair<Version*, Version>, 2> moved_from;
   Result<void> advanced;
   CommitCodec::for_each_append(*request.commit, [&](const PendingAppend& append) {
-    const Result<Version> current = heads_.get(append.prefix);
-    if (!current) {
-      advanced = current.error();
-    } else if (*current < append.expect.lowest || *current > append.expect.highest) {
-      advanced = conflict(append, *current);
+    const Result<Version*> found = heads_.find(append.prefix);
+    if (!found) {
+      advanced = found.error();
+    } else if (Version& head = **found;
+               head < append.expect.lowest || head > append.expect.highest) {
+      advanced = conflict(append, head);
     } else {
-      moved_from.emplace_back(append.prefix, *current);
-      heads_.set(append.prefix, request.versions.emplace_back(*current + append.count));
+      moved_from.emplace_back(&head, head);
+      head = request.versions.emplace_back(head + append.count);
     }
     return advanced.has_value();
   });
   if (!advanced) {
-    for (const auto& [prefix, version] : std::views::reverse(moved_from))
-      heads_.set(prefix, version);
+    for (const auto& [head, version] : std::views::reverse(moved_from)) *head = version;
   }
   return advanced;
 }

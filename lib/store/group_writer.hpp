@@ -15,7 +15,17 @@
 
 namespace stela {
 
-/// Commits a group of requests with one sync. One thread at a time calls `commit`.
+/// A group that is in the database, and not yet acknowledged.
+struct WrittenGroup {
+  Head head;
+  LogSync::Serial last_batch = 0;
+  bool durable = false;
+  /// An error is every request's outcome.
+  Result<void> status;
+};
+
+/// Commits a group of requests with one sync, in three steps. Groups take the first and the last
+/// step one at a time, and in the same order.
 class GroupWriter {
  public:
   struct Parts {
@@ -29,7 +39,10 @@ class GroupWriter {
   GroupWriter(const View& view, WriterFiles& files, Publisher& publisher, Parts parts);
 
   /// Gives each request its outcome. One request's conflict or bad id fails only that one.
-  void commit(std::span<Request* const> group) noexcept;
+  WrittenGroup write(std::span<Request* const> group) noexcept;
+  void make_durable(WrittenGroup& written) noexcept;
+  /// Lets readers see the group. Its callers may be told after this.
+  void acknowledge(std::span<Request* const> group, WrittenGroup written) noexcept;
 
   /// See `Store::sync`. Thread-safe.
   Result<Position> sync();
@@ -41,6 +54,7 @@ class GroupWriter {
   Result<void> write_group(std::span<Request* const> group);
   Result<void> write_batch();
 
+  void prefetch(std::span<Request* const> upcoming) const;
   Result<void> accept(Request& request);
   Result<void> advance_versions(Request& request);
 
@@ -52,9 +66,11 @@ class GroupWriter {
   BatchBuilder batch_;
   LogSync log_;
   bool group_is_durable_ = false;
+  LogSync::Serial last_durable_batch_ = 0;
   /// The last position in the database, which lacks the batch.
   Position written_;
   std::atomic<LogSync::Serial> acknowledged_ = 0;
+  bool has_failed_group_ = false;
 };
 
 }  // namespace stela

@@ -23,9 +23,9 @@ Result<void> LogSync::write(rocksdb::WriteBatch& batch, Position last, bool sync
 }
 
 Result<void> LogSync::sync_through(Serial serial) {
-  if (last_synced_.load(std::memory_order_acquire) >= serial) return {};
+  if (is_synced(serial)) return {};
   const std::lock_guard sync_lock(sync_mutex_);
-  if (last_synced_ >= serial) return {};
+  if (is_synced(serial)) return {};
   STELA_TRY(check_usable());
 
   // Taken before the sync, which covers at least this much.

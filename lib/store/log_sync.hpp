@@ -26,6 +26,10 @@ class LogSync {
 
   Serial last_written() const { return last_written_.load(std::memory_order_acquire); }
 
+  bool is_synced(Serial serial) const {
+    return last_synced_.load(std::memory_order_acquire) >= serial;
+  }
+
   /// Returns once the batches up to `serial` are durable.
   Result<void> sync_through(Serial serial);
 

@@ -1,7 +1,7 @@
 #include "store/opening.hpp"
 
 #include "base/errors.hpp"
-#include "store/outbox_reads.hpp"
+#include "store/run_cursor.hpp"
 #include "store/wal_chain.hpp"
 
 namespace stela {

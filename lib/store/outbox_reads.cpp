@@ -3,6 +3,7 @@
 #include "base/errors.hpp"
 #include "store/event_filter.hpp"
 #include "store/index_search.hpp"
+#include "store/read_ahead.hpp"
 
 namespace stela {
 namespace {
@@ -23,40 +24,56 @@ Result<Position> first_committed_in(RunCursor& runs, std::chrono::milliseconds m
   return low;
 }
 
+/// Finds runs for one read, and gets help from a second thread once the read proves to be long.
+class RunSource {
+ public:
+  RunSource(const Database& database, Position last)
+      : database_(database), cursor_(database, Access::sweep), last_(last) {}
+
+  Result<const Run*> at(Position position) {
+    if (position != next_) {
+      ahead_.reset();
+      consecutive_events_ = consecutive_bytes_ = 0;
+    }
+    if (!ahead_ && consecutive_bytes_ > long_read_bytes) consider_reading_ahead(position);
+    const Run* run = ahead_ ? ahead_->at(position) : nullptr;
+    if (run == nullptr) run = STELA_TRY(cursor_.at(position));
+    next_ = run->head.position + 1;
+    consecutive_events_ += next_.value - run->first.value;
+    consecutive_bytes_ += run->segments.size();
+    return run;
+  }
+
+ private:
+  static constexpr std::uint64_t long_read_bytes = 4 << 20;
+  static constexpr std::uint64_t slice_bytes = 400 << 10;
+
+  void consider_reading_ahead(Position position) {
+    static const bool has_second_core = std::thread::hardware_concurrency() > 1;
+    const std::uint64_t event_bytes = consecutive_bytes_ / consecutive_events_;
+    if (has_second_core && event_bytes < slice_bytes &&
+        last_.value - position.value > long_read_bytes / event_bytes) {
+      ahead_ = std::make_unique<ReadAhead>(database_, position, last_, slice_bytes / event_bytes);
+    }
+  }
+
+  const Database& database_;
+  RunCursor cursor_;
+  Position last_;
+  Position next_;
+  std::uint64_t consecutive_events_ = 0;
+  std::uint64_t consecutive_bytes_ = 0;
+  std::unique_ptr<ReadAhead> ahead_;
+};
+
 }  // namespace
-
-Result<const Run*> RunCursor::at(Position position) {
-  if (run_ && position >= run_->first && position <= run_->head.position) return &*run_;
-  if (run_ && position == run_->head.position + 1) {
-    cursor_.next();
-  } else if (run_ && position == run_->first - 1) {
-    cursor_.previous();
-  } else {
-    cursor_.seek(key_.at(position.value));
-  }
-  run_.reset();
-  if (cursor_.valid()) {
-    run_ = STELA_TRY(Run::decode(cursor_.key(), cursor_.value()));
-    if (position >= run_->first && position <= run_->head.position) return &*run_;
-  }
-  STELA_TRY(cursor_.status());
-  return make_error(ErrorCode::damaged, "position {} is missing from the outbox", position);
-}
-
-Result<Head> read_head(const Database& database) {
-  Cursor cursor = database.cursor(Family::outbox);
-  cursor.seek_last();
-  STELA_TRY(cursor.status());
-  if (!cursor.valid()) return Head{};
-  return STELA_TRY(Run::decode(cursor.key(), cursor.value())).head;
-}
 
 Result<Position> read_outbox(const View& view, const ReadAll& selection, EventVisitor visit) {
   EventFilter<Position> filter(selection, visit, view.last);
   const bool forward = filter.forward();
   if (filter.wants_nothing()) return forward ? filter.lowest() - 1 : filter.highest() + 1;
 
-  RunCursor runs(view.database, Access::sweep);
+  RunSource runs(view.database, filter.highest());
   IndexSearch search(view.database, selection);
   EventDecoder decoder(view.identity);
   Position wanted = forward ? filter.lowest() : filter.highest();

@@ -2,13 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string>
 #include <string_view>
-
-#include <absl/container/flat_hash_map.h>
 
 #include <stela/result.hpp>
 
+#include "store/version_cache.hpp"
 #include "store/view.hpp"
 
 namespace stela {
@@ -18,26 +16,22 @@ class StreamHeads {
  public:
   StreamHeads(const View& view, std::uint64_t streams, std::size_t max_bytes);
 
-  /// The version of the stream with this key prefix.
-  Result<Version> get(std::string_view prefix);
+  /// The version of the stream with this key prefix, to read or change until the next `trim`.
+  Result<Version*> find(std::string_view prefix);
 
-  /// Only after `get`, and before the next `trim`.
-  void set(std::string_view prefix, Version version);
+  const VersionCache& cache() const { return cache_; }
 
-  std::uint64_t streams() const { return streams_; }
-
-  /// Forgets some, if there are too many. Every version that was set must be in the database.
+  /// Forgets some, if there are too many. Every change must be in the database.
   void trim();
 
  private:
   const Database& database_;
   const Identity& identity_;
-  absl::flat_hash_map<std::string, Version> versions_;
-  std::uint64_t streams_;
+  VersionCache cache_;
   std::size_t max_bytes_;
-  std::size_t bytes_ = 0;
-  /// Where `trim` goes on.
-  std::string next_victim_;
+  std::size_t charged_bytes_ = 0;
+  /// Streams that are in the database and not in the cache. At 0, a miss means a new stream.
+  std::uint64_t uncached_streams_;
 };
 
 }  // namespace stela

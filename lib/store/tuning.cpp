@@ -10,6 +10,7 @@
 #include <rocksdb/write_buffer_manager.h>
 
 #include "base/log.hpp"
+#include "store/give_way.hpp"
 #include "store/memory_plan.hpp"
 #include "store/stream_memtable.hpp"
 
@@ -54,6 +55,8 @@ rocksdb::DBOptions database_options(MemoryPlan plan, const std::shared_ptr<rocks
   options.max_total_wal_size = plan.budget;
   options.allow_concurrent_memtable_write = false;
   options.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(0, cache);
+  options.max_background_flushes = 1;
+  options.max_background_compactions = 2;
   options.max_open_files = 512;
   options.max_file_opening_threads = 1;
   options.max_manifest_file_size = 4 << 20;
@@ -72,7 +75,7 @@ rocksdb::ColumnFamilyOptions family_options(const std::shared_ptr<rocksdb::Cache
   rocksdb::BlockBasedTableOptions table;
   table.block_cache = cache;
   table.block_size = block_bytes;
-  table.checksum = rocksdb::kXXH3;
+  table.checksum = rocksdb::kxxHash64;  // Debian builds the newer XXH3 without vectors
   // Partitioned and cached, so that they stay within the budget however large the store grows.
   table.cache_index_and_filter_blocks = true;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
@@ -88,6 +91,7 @@ rocksdb::ColumnFamilyOptions family_options(const std::shared_ptr<rocksdb::Cache
   options.write_buffer_size = buffer_bytes;
   options.max_write_buffer_number = 3;
   options.level_compaction_dynamic_level_bytes = true;
+  options.table_properties_collector_factories.push_back(give_way_between_blocks());
   options.ttl = 0;
   options.periodic_compaction_seconds = 0;
   return options;
@@ -97,35 +101,61 @@ rocksdb::ColumnFamilyOptions family_options(const std::shared_ptr<rocksdb::Cache
 
 Tuning tune(std::size_t memory_budget) {
   const MemoryPlan plan{memory_budget};
-  const auto cache = rocksdb::NewLRUCache(plan.rocksdb_bytes(), /*num_shard_bits=*/4);
+  const auto cache = rocksdb::NewLRUCache(plan.shared_bytes(), /*num_shard_bits=*/4);
   const std::size_t buffer = plan.write_buffer_bytes();
 
-  auto streams = family_options(cache, buffer, 8 << 10, Filter::stream);
+  const rocksdb::DBOptions options = database_options(plan, cache);
+  const auto pool = std::make_shared<ChunkPool>(buffer, options.write_buffer_manager);
+
+  auto streams = family_options(cache, buffer, 16 << 10, Filter::stream);
   streams.prefix_extractor = stream_prefix_extractor();
-  streams.memtable_factory = stream_memtable_factory(buffer);
+  const auto stream_memtables = std::make_shared<StreamMemtables>(pool, buffer / 256);
+  streams.memtable_factory = stream_memtables;
   // Each flush touches streams all over the key range, which levels would rewrite far more often.
+  // These settings are for appends that never pause; otherwise `Tidier` merges sooner.
   streams.compaction_style = rocksdb::kCompactionStyleUniversal;
+  streams.num_levels = 1;
   streams.level_compaction_dynamic_level_bytes = false;
-  streams.level0_file_num_compaction_trigger = 8;
-  streams.level0_slowdown_writes_trigger = 40;
-  streams.level0_stop_writes_trigger = 60;
-  streams.compaction_options_universal.size_ratio = 20;
-  streams.compaction_options_universal.min_merge_width = 4;
-  streams.compaction_options_universal.max_size_amplification_percent = 2000;
+  streams.level0_file_num_compaction_trigger = 16;
+  streams.level0_slowdown_writes_trigger = 48;
+  streams.level0_stop_writes_trigger = 64;
+  auto& merging = streams.compaction_options_universal;
+  merging.size_ratio = 20;
+  merging.min_merge_width = 8;
+  merging.max_size_amplification_percent = 10'000;  // nothing is overwritten
+  merging.compression_size_percent = 100;           // all but flushes, whose files are short-lived
+
+  auto outbox = family_options(cache, buffer, 64 << 10, Filter::none);
+  outbox.memtable_factory = std::make_shared<StreamMemtables>(pool, 1);
 
   auto ids = family_options(cache, buffer / 2, 4 << 10, Filter::whole_key);
   ids.memtable_prefix_bloom_size_ratio = 0.04;
   ids.memtable_whole_key_filtering = true;
 
-  return {.options = database_options(plan, cache),
+  return {.options = options,
+          .stream_memtables = stream_memtables,
           .families = {
               {rocksdb::kDefaultColumnFamilyName,
                family_options(cache, buffer / 2, 4 << 10, Filter::whole_key)},
               {"streams", streams},
-              {"outbox", family_options(cache, buffer, 16 << 10, Filter::none)},
+              {"outbox", outbox},
               {"ids", ids},
               {"index", family_options(cache, buffer / 2, 4 << 10, Filter::none)},
           }};
+}
+
+OptionChanges thorough_compression(const std::string& family) {
+  // A dictionary makes up for small blocks, and slows the reading of large ones.
+  const std::string dictionary_bytes = family == "streams" ? "32768" : "0";
+  return {{"bottommost_compression", "kLZ4HCCompression"},
+          {"bottommost_compression_opts",
+           "{enabled=true;level=6;max_dict_buffer_bytes=4194304;max_dict_bytes=" +
+               dictionary_bytes + "}"}};
+}
+
+OptionChanges usual_compression() {
+  return {{"bottommost_compression", "kDisableCompressionOption"},
+          {"bottommost_compression_opts", "{enabled=false}"}};
 }
 
 }  // namespace stela

@@ -7,13 +7,22 @@
 
 namespace stela {
 
+class StreamMemtables;
+
 struct Tuning {
   rocksdb::DBOptions options;
+  std::shared_ptr<const StreamMemtables> stream_memtables;
   /// In the order of `Family`.
   std::vector<rocksdb::ColumnFamilyDescriptor> families;
 };
 
 /// RocksDB's settings. None is part of the storage format.
 Tuning tune(std::size_t memory_budget);
+
+using OptionChanges = std::unordered_map<std::string, std::string>;
+
+/// A fifth smaller and as quick to read, but ten times the work to write.
+OptionChanges thorough_compression(const std::string& family);
+OptionChanges usual_compression();
 
 }  // namespace stela

@@ -7,7 +7,7 @@
 #include "base/errors.hpp"
 #include "store/checksum.hpp"
 #include "store/index_writer.hpp"
-#include "store/outbox_reads.hpp"
+#include "store/run_cursor.hpp"
 
 // The families are sorted differently, and matching their entries by look-ups would take far longer
 // than reading them. So each family is read once, and each entry's hash is added to a sum for its

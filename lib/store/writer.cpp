@@ -12,14 +12,12 @@ namespace stela {
 Result<std::unique_ptr<Writer>> Writer::open(const std::string& folder, const StoreOptions& options,
                                              const std::shared_ptr<rocksdb::FileSystem>& base,
                                              Publisher& publisher) {
-  auto writer = std::make_unique<Writer>(options);
+  auto writer = std::make_unique<Writer>();
   STELA_TRY(writer->recover(folder, options, base, publisher));
   return writer;
 }
 
-Writer::Writer(const StoreOptions& options)
-    : queue_(options, [this](std::span<Request* const> group) { groups_->commit(group); }) {}
-
+Writer::Writer() = default;
 Writer::~Writer() = default;
 
 Result<void> Writer::recover(const std::string& folder, const StoreOptions& options,
@@ -61,6 +59,7 @@ Result<void> Writer::recover(const std::string& folder, const StoreOptions& opti
                          .indexes = std::move(indexes),
                          .disk = DiskGuard(folder, options),
                          .clock = options.clock});
+  queue_.emplace(options, *groups_);
   return {};
 }
 
@@ -77,7 +76,7 @@ Result<void> Writer::write_identity(const std::string& source) {
 Result<Position> Writer::sync() { return groups_->sync(); }
 
 Result<void> Writer::close(Deadline deadline) {
-  queue_.close(deadline);
+  queue_->close(deadline);
   files_->drop_spares();
   Result<void> closed = put_away(deadline);
   Result<void> marked = files_->mark().flush();

@@ -24,13 +24,12 @@ class Writer {
                                               const std::shared_ptr<rocksdb::FileSystem>& base,
                                               Publisher& publisher);
 
-  explicit Writer(const StoreOptions& options);
+  Writer();
   ~Writer();
 
   /// Null once closed.
   const std::shared_ptr<const Database>& database() const { return database_; }
-  const Identity& identity() const { return identity_; }
-  CommitQueue& queue() { return queue_; }
+  CommitQueue& queue() { return *queue_; }
 
   /// The caller holds the database, and so keeps `close` from destroying what this needs.
   Result<Position> sync();
@@ -49,7 +48,7 @@ class Writer {
   std::shared_ptr<const Database> database_;
   Identity identity_;
   std::unique_ptr<GroupWriter> groups_;
-  CommitQueue queue_;
+  std::optional<CommitQueue> queue_;
 };
 
 }  // namespace stela
