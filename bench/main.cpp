@@ -51,7 +51,10 @@ bool run_benchmarks(Settings settings) {
   Suite suite(settings);
   add_append_workloads(suite);
   add_read_workloads(suite);
+  add_relay_workloads(suite);
   add_scale_workloads(suite);
+  add_lookup_workloads(suite);
+  add_command_line_workloads(suite);
 
   if (!settings.alone.empty()) {
     suite.run_alone(settings.alone);

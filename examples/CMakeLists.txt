@@ -1,0 +1,17 @@
+foreach(example quickstart custom-transport order-service)
+  string(REPLACE - _ source ${example})
+  add_executable(${example} ${source}.cpp)
+  target_link_libraries(${example} PRIVATE stela::stela)
+endforeach()
+
+# Two of them keep their files in the working directory, so each run gets a new one.
+function(add_example_test example expected_output)
+  add_test(NAME "example: ${example}" COMMAND sh -c
+    [[folder=$(mktemp -d) && trap 'rm -r "$folder"' EXIT && cd "$folder" &&
+      output=$("$0") && echo "$output" && echo "$output" | grep -qF "$1"]]
+    $<TARGET_FILE:${example}> ${expected_output})
+endfunction()
+
+add_example_test(quickstart "order-17 v1 OrderPlaced")
+add_example_test(custom-transport "greetings <- Greeted")
+add_example_test(order-service "published 6 events, 0 left")

@@ -45,6 +45,13 @@ class EventStore : public EventLog {
   virtual void load(const std::string& stream, Digest& digest) = 0;
   virtual void scan(Digest& digest) = 0;
 
+  /// Makes every event unpublished again.
+  virtual void reset_relay() = 0;
+  /// Starts publishing to a transport that only counts.
+  virtual void start_relay() = 0;
+  /// Publishes what is left, records that, and returns the transport's count.
+  virtual std::uint64_t finish_relay() = 0;
+
   virtual void compact() = 0;
 };
 

@@ -21,6 +21,10 @@ class Sqlite : public EventStore {
   void load(const std::string& stream, Digest& digest) override { table_->load(stream, digest); }
   void scan(Digest& digest) override { table_->scan(digest); }
 
+  void reset_relay() override { table_->mark_all_unsent(); }
+  void start_relay() override { table_->publish_while_writing(); }
+  std::uint64_t finish_relay() override { return table_->publish_rest(); }
+
   void compact() override { table_->checkpoint(); }
 
  private:

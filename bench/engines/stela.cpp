@@ -2,7 +2,14 @@
 
 #include <thread>
 
+#include "engines/observing_transport.hpp"
+
 namespace stela::bench {
+namespace {
+
+constexpr const char* relay_name = "benchmark";
+
+}  // namespace
 
 Stela::Stela(Path folder, Durability durability)
     : folder_(std::move(folder)), durability_(durability), store_(open()) {}
@@ -39,6 +46,23 @@ std::uint64_t Stela::reopen_and_verify() {
 void Stela::load(const std::string& stream, Digest& digest) { store_.read(stream, digest).value(); }
 
 void Stela::scan(Digest& digest) { store_.read_all(digest).value(); }
+
+void Stela::reset_relay() {
+  const auto removed = Outbox(store_, relay_name).remove();
+  if (!removed && removed.error().code != ErrorCode::not_found) removed.value();
+  published_ = 0;
+}
+
+void Stela::start_relay() {
+  relay_ = Relay::start(store_, relay_name, counting_transport(published_)).value();
+}
+
+std::uint64_t Stela::finish_relay() {
+  relay_->drain().value();
+  relay_->stop().value();
+  relay_.reset();
+  return published_;
+}
 
 void Stela::compact() { store_.compact().value(); }
 

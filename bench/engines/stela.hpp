@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include <stela/relay.hpp>
 #include <stela/store.hpp>
 
 #include "engines/engine.hpp"
@@ -23,6 +26,10 @@ class Stela : public EventStore {
   void load(const std::string& stream, Digest& digest) override;
   void scan(Digest& digest) override;
 
+  void reset_relay() override;
+  void start_relay() override;
+  std::uint64_t finish_relay() override;
+
   void compact() override;
 
  private:
@@ -31,6 +38,8 @@ class Stela : public EventStore {
   Path folder_;
   Durability durability_;
   Store store_;
+  std::uint64_t published_ = 0;
+  std::optional<Relay> relay_;
 };
 
 }  // namespace stela::bench

@@ -51,6 +51,25 @@ void scan(Run& run, const StoreEngine& engine) {
   measure_reads(run, scan_all);
 }
 
+void relay_drain(Run& run, const StoreEngine& engine) {
+  const auto store = open_fixture(run, engine);
+  Digest warm_up;
+  store->scan(warm_up);
+  const auto backlog = fixture_shape(run.settings()).events();
+
+  std::uint64_t events = 0;
+  Seconds elapsed{};
+  do {
+    store->reset_relay();
+    elapsed += run.time([&] {
+      store->start_relay();
+      check_count("events published", store->finish_relay(), backlog);
+    });
+    events += backlog;
+  } while (elapsed < run.settings().duration(read_duration) / 2);
+  run.report_rate(events, elapsed);
+}
+
 void disk(Run& run, const StoreEngine& engine) {
   const auto folder = copy_fixture(run, engine);
   const auto events = fixture_shape(run.settings()).events();
@@ -69,6 +88,7 @@ void disk(Run& run, const StoreEngine& engine) {
 void add_read_workloads(Suite& suite) {
   suite.add_for_each("load_stream", store_engines, load_stream);
   suite.add_for_each("scan", store_engines, scan);
+  suite.add_for_each("relay_drain", store_engines, relay_drain);
   suite.add_for_each("disk", store_engines, disk);
 }
 

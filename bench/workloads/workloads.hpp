@@ -6,6 +6,9 @@ namespace stela::bench {
 
 void add_append_workloads(Suite& suite);
 void add_read_workloads(Suite& suite);
+void add_relay_workloads(Suite& suite);
 void add_scale_workloads(Suite& suite);
+void add_lookup_workloads(Suite& suite);
+void add_command_line_workloads(Suite& suite);
 
 }  // namespace stela::bench

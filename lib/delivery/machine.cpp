@@ -167,13 +167,13 @@ void Machine::interrupt(Moment now) {
   if (window_open_) end_window(reached_, now);
 }
 
-bool Machine::drained(Position target, Moment now) const {
+bool Machine::drained(Position target, Deadline since, Moment now) const {
   if (ledger_.cursor().paused) return true;
   if (ledger_.cursor().position < target && has_room()) return false;
   return std::ranges::all_of(ledger_.schedule(), [&](const Lane* lane) {
     // Even a lane past the target must end, if the cursor is waiting for room.
     const bool matters = lane->position <= target || ledger_.cursor().position < target;
-    return !matters || judge_.hopeless(*lane, now);
+    return !matters || (lane->tried_at > since && judge_.hopeless(*lane, now));
   });
 }
 

@@ -52,8 +52,9 @@ class Machine {
   /// Ends the window now. A batch that has not been reported counts as unsent.
   void interrupt(Moment now);
 
-  /// Whether all that can be delivered up to `target` has been.
-  bool drained(Position target, Moment now) const;
+  /// Whether all that can be delivered up to `target` has been. It gives up on no event that has
+  /// not been tried after `since`, when the waiting began: the destination may have been mended.
+  bool drained(Position target, Deadline since, Moment now) const;
   /// How many messages were accepted.
   std::uint64_t delivered() const { return delivered_; }
 

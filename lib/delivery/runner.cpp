@@ -80,7 +80,7 @@ Result<void> Runner::run(const std::stop_token& stop) {
   Lock lock(mutex_);
   Result<void> outcome;
   while (outcome && !stop.stop_requested() && !retired_) {
-    if (job_.end && machine_.drained(*job_.end, moment())) break;
+    if (reached_end(moment())) break;
     outcome = step(lock, stop);
   }
   if (!retired_) {
@@ -120,12 +120,15 @@ std::optional<Result<void>> Runner::use_ledger(const LedgerAction& action, Durab
 Result<void> Runner::drain(Position target, Deadline deadline) {
   Lock lock(mutex_);
   const auto entry = drain_targets_.insert(target);
+  const Deadline since = drain_began_.value_or(moment().steady);
+  drain_began_ = since;
   bool drained = false;
   wait_until(changed_, lock, deadline, [&] {
-    drained = machine_.drained(target, moment());
+    drained = machine_.drained(target, since, moment());
     return drained || ended_ || retired_ || store_error_;
   });
   drain_targets_.erase(entry);
+  if (drained && drain_targets_.empty()) drain_began_.reset();
   if (drained) return retired_ ? Result<void>() : save(Durability::durable);
   if (ended_ && !*ended_) return *ended_;
   if (ended_ || retired_) return make_error(ErrorCode::closed, "{} has stopped", job_.label);
@@ -146,12 +149,12 @@ Result<void> Runner::step(Lock& lock, const std::stop_token& stop) {
   const Step next = machine_.next(job_.end ? *job_.end : job_.store.position(), now);
   announce_news();
   save_if_due(now);
-  if (!drain_targets_.empty() && machine_.drained(*drain_targets_.begin(), now)) {
+  if (!drain_targets_.empty() && machine_.drained(*drain_targets_.begin(), *drain_began_, now)) {
     changed_.notify_all();
   }
   if (next.action == Step::Action::send) return send(lock, stop);
   if (next.action == Step::Action::wait) {
-    if (!job_.end || !machine_.drained(*job_.end, now)) sleep(lock, next.until);
+    if (!reached_end(now)) sleep(lock, next.until);
     return {};
   }
   Result<void> outcome = read(lock);
@@ -195,6 +198,10 @@ Result<void> Runner::send(Lock& lock, const std::stop_token& stop) {
     }
   }
   return {};
+}
+
+bool Runner::reached_end(Moment now) const {
+  return job_.end && machine_.drained(*job_.end, {}, now);
 }
 
 void Runner::sleep(Lock& lock, Deadline until) {

@@ -75,6 +75,7 @@ class Runner {
   Result<void> step(Lock& lock, const std::stop_token& stop);
   Result<void> read(Lock& lock);
   Result<void> send(Lock& lock, const std::stop_token& stop);
+  bool reached_end(Moment now) const;
   void sleep(Lock& lock, Deadline until);
   void save_if_due(Moment now);
   Result<void> save(Durability durability);
@@ -91,6 +92,8 @@ class Runner {
   Machine machine_;
   Deadline save_due_ = Deadline::max();
   std::multiset<Position> drain_targets_;
+  /// It outlasts a drain that times out, so that waiting in slices ends like waiting once.
+  std::optional<Deadline> drain_began_;
   /// Why the store cannot be read at present.
   std::optional<Error> store_error_;
   /// What `run` returned.

@@ -43,8 +43,9 @@ bool Simulation::step() {
 }
 
 void Simulation::run_until_drained() {
-  for (int steps = 0; !machine_->drained(last(), now_); ++steps) {
-    const bool is_stuck = !step() && !machine_->drained(last(), now_);
+  const auto drained = [&, since = now_.steady] { return machine_->drained(last(), since, now_); };
+  for (int steps = 0; !drained(); ++steps) {
+    const bool is_stuck = !step() && !drained();
     if (is_stuck || steps == 100'000) throw std::runtime_error("the machine does not drain");
   }
 }

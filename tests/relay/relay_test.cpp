@@ -129,13 +129,14 @@ TEST_CASE_METHOD(RelayFixture, "a drain waits out an outage that starts in mid-s
 TEST_CASE_METHOD(RelayFixture, "a drain ends without dead letters if everything is rejected") {
   transport->answer_with([](auto&, auto&) { return Outcome::rejected("bad deploy"); });
   append("abcdabcd");
-  const RelayStatus status = drain(start());
+  const Relay relay = start();
+  const RelayStatus status = drain(relay);
   CHECK(status.dead == 0);
   CHECK(status.pending == 8);
   CHECK(status.outage_since);
 
   transport->answer_with(nullptr);
-  CHECK(drain(start()).undelivered() == 0);
+  CHECK(drain(relay).undelivered() == 0);
 }
 
 TEST_CASE_METHOD(RelayFixture, "after a stop in mid-send only unacknowledged events are sent") {
