@@ -179,6 +179,7 @@ Result<void> CloudEventReader::read(std::string_view json, IncomingEvent& incomi
     incoming.stream = event.subject.empty() ? event.source : event.subject;
   }
   if (event.subject == incoming.stream) event.subject.clear();
+  STELA_TRY(check_name("stream name", incoming.stream));
   STELA_TRY(check_event(event));
   return check_context(incoming.context);
 }
