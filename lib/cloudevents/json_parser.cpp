@@ -40,7 +40,6 @@ std::string_view explain(error_code error) {
     case simdjson::UNCLOSED_STRING: return "a string is not closed";
     case simdjson::UNESCAPED_CHARS: return "a string has a raw control character or is not closed";
     case simdjson::STRING_ERROR: return "a string has a bad escape or half a surrogate pair";
-    case simdjson::NUMBER_ERROR: return "a number is malformed";
     case simdjson::EMPTY: return "it is empty";
     case simdjson::TRAILING_CONTENT: return "more follows the first value";
     default: return "a value, quote, comma, colon or bracket is missing or out of place";
@@ -63,6 +62,9 @@ class JsonParser::Walk {
     if (error == simdjson::DEPTH_ERROR) {
       return make_error(ErrorCode::limit_exceeded, "JSON is nested deeper than the limit of {}",
                         limits::json_depth);
+    }
+    if (error == simdjson::INCORRECT_TYPE) {
+      return make_error(ErrorCode::bad_input, "invalid JSON: {} is not a value", excerpt(stray_));
     }
     return make_error(ErrorCode::bad_input, "invalid JSON: {}", explain(error));
   }
@@ -110,16 +112,19 @@ class JsonParser::Walk {
       case 't':
       case 'f':
         found.kind = JsonKind::boolean;
-        return token == "true" || token == "false" ? simdjson::SUCCESS : simdjson::TAPE_ERROR;
+        return token == "true" || token == "false" ? simdjson::SUCCESS : stray(token);
       case 'n':
         found.kind = JsonKind::null;
-        return token == "null" ? simdjson::SUCCESS : simdjson::TAPE_ERROR;
+        return token == "null" ? simdjson::SUCCESS : stray(token);
       default:
         found.kind = JsonKind::number;
-        if (is_number(token)) return simdjson::SUCCESS;
-        return token.find_first_of("-0123456789") == 0 ? simdjson::NUMBER_ERROR
-                                                       : simdjson::TAPE_ERROR;
+        return is_number(token) ? simdjson::SUCCESS : stray(token);
     }
+  }
+
+  error_code stray(std::string_view token) {
+    stray_ = token;
+    return token.find_first_of(",:]}") == 0 ? simdjson::TAPE_ERROR : simdjson::INCORRECT_TYPE;
   }
 
   error_code array(ondemand::value& container, std::size_t depth) {
@@ -173,6 +178,8 @@ class JsonParser::Walk {
   std::string copy_;
   /// Without any, simdjson's first pass has checked the strings in full.
   bool has_escapes_ = false;
+  /// The word that stood in place of a value.
+  std::string_view stray_;
   std::vector<JsonMember> members_;
 };
 
