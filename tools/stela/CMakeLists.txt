@@ -5,6 +5,3 @@ add_executable(stela-cli ${sources})
 set_target_properties(stela-cli PROPERTIES OUTPUT_NAME stela)
 target_link_libraries(stela-cli PRIVATE stela stela_internals CLI11::CLI11)
 target_compile_definitions(stela-cli PRIVATE STELA_VERSION="${PROJECT_VERSION}")
-
-# CLI11 runs once, and optimising it takes most of this program's build.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
