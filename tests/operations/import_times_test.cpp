@@ -56,6 +56,12 @@ TEST_CASE("the whole file tells day from month") {
   CHECK(times_of({"03/04/2024"}, "", "%m/%d/%Y") == "2024-03-04T00:00:00Z");
 }
 
+TEST_CASE("the formats that errors suggest work") {
+  CHECK(times_of({"20240131"}, "", "%Y%m%d") == "2024-01-31T00:00:00Z");
+  CHECK(times_of({"45322"}, "", "%s") == "1970-01-01T12:35:22Z");
+  CHECK(times_of({"3 Jan 2024 9:30"}, "+01:00", "%d %b %Y %H:%M") == "2024-01-03T08:30:00Z");
+}
+
 TEST_CASE("a doubtful time is refused, not guessed") {
   CHECK_THAT(times_of({GENERATE("", "soon", "2023-02-29", "2024-01-31 24:00", "2300-01-01", "1e99",
                                 "20240131", "20240131153000", "45322.5", "31/01/24")}),

@@ -1,5 +1,7 @@
 #include "operations/import/time_reader.hpp"
 
+#include <absl/strings/str_replace.h>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "operations/import/epoch_time.hpp"
@@ -27,6 +29,8 @@ Result<TimeReader> TimeReader::create(const ImportOptions& options) {
   TimeReader reader;
   reader.zone_ = STELA_TRY(load_zone(options.timezone));
   reader.format_ = options.time_format;
+  // Abseil's %Y takes any number of digits, and so all of 20240131.
+  reader.abseil_format_ = absl::StrReplaceAll(options.time_format, {{"%%", "%%"}, {"%Y", "%E4Y"}});
   return reader;
 }
 
@@ -48,7 +52,7 @@ Result<void> TimeReader::check_order(const Input& input) const {
 
 Result<Time> TimeReader::read_formatted(std::string_view text) const {
   absl::Time time;
-  if (absl::ParseTime(format_, {text.data(), text.size()}, zone_, &time, nullptr)) {
+  if (absl::ParseTime(abseil_format_, {text.data(), text.size()}, zone_, &time, nullptr)) {
     return to_time(time);
   }
   return make_error(ErrorCode::bad_input, "does not match --time-format {}", excerpt(format_));

@@ -42,6 +42,7 @@ class TimeReader {
 
   absl::TimeZone zone_;
   std::string format_;
+  std::string abseil_format_;
   Order order_ = Order::unknown;
   std::optional<Doubt> first_doubt_;
 };
