@@ -18,7 +18,11 @@ using simdjson::error_code;
 /// padded copy, so the byte after it can be read.
 bool is_number(std::string_view token) {
   const char* next = token.data();
-  const auto take = [&](char letter) { return *next == letter && ++next != nullptr; };
+  const auto take = [&](char letter) {
+    if (*next != letter) return false;
+    ++next;
+    return true;
+  };
   const auto take_digits = [&] {
     const char* start = next;
     while (is_digit(*next)) ++next;

@@ -49,6 +49,7 @@ TEST_CASE_METHOD(Cli, "nested JSON records become payloads") {
   const std::vector<Json> events = json_of({"read", db});
   CHECK(events.at(0)["time"] == first_time);
   std::vector<Json> data;
+  data.reserve(events.size());
   for (const Json& event : events) data.push_back(event["data"]);
   const std::string text = read_file(*file);
   CHECK((data == json_lines(text.ends_with('\n') ? text : text + '\n')));

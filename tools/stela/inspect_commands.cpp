@@ -35,7 +35,7 @@ void print_relays(Output& out, const std::vector<RelayStatus>& relays) {
     const auto& [kind, topic] = relay.destination;
     table.add({relay.name, fmt::format("{}", relay.cursor), grouped(relay.pending),
                grouped(relay.held), grouped(relay.dead),
-               topic.empty() ? kind : kind + ' ' + topic});
+               fmt::format("{}{}{}", kind, topic.empty() ? "" : " ", topic)});
   }
 }
 
