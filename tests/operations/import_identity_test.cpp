@@ -47,6 +47,20 @@ TEST_CASE_METHOD(Importing, "one identity with the same content is one event") {
   CHECK(store.version("1").value() == Version(3));
 }
 
+TEST_CASE_METHOD(Importing, "stored records are recognised in any order") {
+  const auto import_ids = [&](std::string_view ids, const std::string& tenant = "") {
+    std::string csv = "id,case,step\n";
+    for (const char id : ids) csv += fmt::format("{},1,a\n", id);
+    ImportOptions options = by_fields("", "id");
+    options.tenant = tenant;
+    return import("a.csv", csv, options)->imported;
+  };
+  CHECK(import_ids("abcdefg") == 7);
+  CHECK(import_ids("h", "acme") == 1);
+  CHECK(import_ids("abcXdefgh") == 2);
+  CHECK(import_ids("hXgcdYba") == 1);
+}
+
 TEST_CASE_METHOD(Importing, "one identity with other content stores nothing") {
   import("a.csv", "id,case,step,n\nx,1,a,1\n", by_fields("", "id")).value();
   std::string csv = "id,case,step,n\n";

@@ -12,6 +12,8 @@
 namespace stela {
 namespace {
 
+constexpr std::size_t read_ahead_bytes = 256 << 10;
+
 auto identity_of(const Record& record) {
   return std::tie(record.context.tenant, record.event.source, record.event.id);
 }
@@ -45,13 +47,12 @@ Result<bool> RepeatFinder::is_repeat(const Record& record) {
                     excerpt(record.event.id), input_.line_at(earlier_.offset), how);
 }
 
-Result<bool> is_stored(const Record& record, IdOrigin origin, const Store& store) {
-  const auto stored = STELA_TRY(store.find(
-      record.event.id, {.tenant = record.context.tenant, .source = record.event.source}));
-  if (!stored) return false;
-  const std::string how = difference(record, origin, *stored);
+Result<bool> StoredFinder::is_stored(const Record& record) {
+  const EventView* stored = STELA_TRY(find(record));
+  if (stored == nullptr) return false;
+  const std::string how = difference(record, origin_, *stored);
   if (how.empty()) return true;
-  if (origin == IdOrigin::derived) {
+  if (origin_ == IdOrigin::derived) {
     return make_error(ErrorCode::id_reused,
                       "the record was imported before with other fields, as the event at position "
                       "{}, {}; to import it once more, rename the file",
@@ -59,6 +60,37 @@ Result<bool> is_stored(const Record& record, IdOrigin origin, const Store& store
   }
   return make_error(ErrorCode::id_reused, "the id {} belongs to the event at position {}, {}",
                     excerpt(record.event.id), stored->position, how);
+}
+
+Result<const EventView*> StoredFinder::find(const Record& record) {
+  const std::string& source = record.event.source.empty() ? own_source_ : record.event.source;
+  if (taken_ != 0 && taken_ == ahead_.events().size()) STELA_TRY(read_ahead());
+  if (taken_ < ahead_.events().size()) {
+    const EventView& next = ahead_.events()[taken_];
+    if (next.id == record.event.id && next.source == source &&
+        next.context.tenant == record.context.tenant) {
+      ++taken_;
+      return &next;
+    }
+  }
+  const auto found = STELA_TRY(store_.find(
+      record.event.id, {.tenant = record.context.tenant, .source = record.event.source}));
+  if (!found) return nullptr;
+  ahead_.clear();
+  taken_ = 1;
+  return &ahead_.add(*found);
+}
+
+Result<void> StoredFinder::read_ahead() {
+  // It doubles only while the guess holds, so that a file in another order wastes little.
+  const ReadAll following{.from = ahead_.events().back().position + 1, .limit = 2 * taken_};
+  ahead_.clear();
+  taken_ = 0;
+  STELA_TRY(store_.read_all(following, [&](const EventView& event) {
+    ahead_.add(event);
+    return ahead_.bytes() < read_ahead_bytes;
+  }));
+  return {};
 }
 
 }  // namespace stela

@@ -9,6 +9,7 @@
 #include <stela/result.hpp>
 #include <stela/store.hpp>
 
+#include "base/event_buffer.hpp"
 #include "operations/import/records.hpp"
 
 // Two events with one identity and the same content are one. With other content they clash.
@@ -39,6 +40,26 @@ enum class IdOrigin {
   store,    ///< The store will generate one, so the record is always new.
 };
 
-Result<bool> is_stored(const Record& record, IdOrigin origin, const Store& store);
+/// Finds records that the store has. A file that was imported before lies there in its own order,
+/// so it first tries the event after the last one found, which is far cheaper than a look-up.
+class StoredFinder {
+ public:
+  StoredFinder(Store store, IdOrigin origin)
+      : store_(std::move(store)), own_source_(store_.info().source), origin_(origin) {}
+
+  Result<bool> is_stored(const Record& record);
+
+ private:
+  /// Null if there is none. Valid until the next call.
+  Result<const EventView*> find(const Record& record);
+  Result<void> read_ahead();
+
+  Store store_;
+  std::string own_source_;
+  IdOrigin origin_;
+  /// Events in position order, of which the first `taken_` have been found.
+  EventBuffer ahead_;
+  std::size_t taken_ = 0;
+};
 
 }  // namespace stela

@@ -111,9 +111,10 @@ Result<void> Import::check_records(const Progress& progress) {
 
 Result<void> Import::skip_stored(const Store& store, const Progress& progress) {
   if (id_origin_ == IdOrigin::store || store.position() == Position(0)) return {};
+  StoredFinder stored(store, id_origin_);
   return for_each_record("comparing", progress,
                          [&](const Record& record, std::size_t index) -> Result<void> {
-                           if (STELA_TRY(is_stored(record, id_origin_, store))) {
+                           if (STELA_TRY(stored.is_stored(record))) {
                              skipped_[index] = true;
                              ++summary_.already_stored;
                            }
