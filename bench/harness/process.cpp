@@ -1,9 +1,11 @@
 #include "harness/process.hpp"
 
+#include <ctime>
 #include <fstream>
 #include <spawn.h>
 #include <string_view>
 #include <sys/wait.h>
+#include <thread>
 
 #include "harness/file.hpp"
 
@@ -56,6 +58,15 @@ std::uint64_t context_switches_of_other_threads() {
                 status_number(task, "nonvoluntary_ctxt_switches:");
   }
   return switches;
+}
+
+void wait_until_idle(Seconds quiet) {
+  constexpr std::clock_t next_to_none = CLOCKS_PER_SEC / 100;
+  std::clock_t before = 0;
+  do {
+    before = std::clock();
+    std::this_thread::sleep_for(quiet);
+  } while (std::clock() - before > next_to_none);
 }
 
 }  // namespace stela::bench

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/clock.hpp"
 #include "harness/folder.hpp"
 
 namespace stela::bench {
@@ -19,5 +20,8 @@ std::uint64_t peak_resident_bytes();
 
 /// How often this process's threads, except the calling one, have left a processor.
 std::uint64_t context_switches_of_other_threads();
+
+/// Returns once this process has used next to no processor time for `quiet`.
+void wait_until_idle(Seconds quiet);
 
 }  // namespace stela::bench

@@ -2,6 +2,7 @@
 
 #include "drivers/drivers.hpp"
 #include "harness/file.hpp"
+#include "harness/process.hpp"
 
 namespace stela::bench {
 
@@ -19,8 +20,11 @@ Path fixture(const Settings& settings, const StoreEngine& engine, HistoryShape s
   std::filesystem::remove_all(folder);
   std::filesystem::create_directories(settings.fixtures);
   History history(shape);
-  drive_async(*engine.open(folder, Durability::durable), history,
-              {.in_flight = engine.fixture_commits_in_flight});
+  {
+    const auto store = engine.open(folder, Durability::durable);
+    drive_async(*store, history, {.in_flight = engine.fixture_commits_in_flight});
+    wait_until_idle(settings.scale * Seconds(1.2));
+  }
   const File mark(finished_mark, O_WRONLY | O_CREAT);
   return folder;
 }

@@ -7,7 +7,9 @@
 namespace stela::bench {
 namespace {
 
-/// Fills a store, reopens it, and runs `durable_async` on its streams.
+constexpr Seconds cold_duration(2);
+
+/// Fills a store and runs `durable_async` on its streams, before and after a reopening.
 void append_to_filled_store(Run& run, HistoryShape shape) {
   shape.streams = run.settings().count(shape.streams);
   History history(shape);
@@ -17,8 +19,15 @@ void append_to_filled_store(Run& run, HistoryShape shape) {
   Stela stela(run.path("store"));
   drive_async(stela, history, {});
   sync_file_system(run.path("store"));
+  auto appended = measure_async_appends(run, stela, traffic);
   run.report("reopen_ms", std::chrono::duration<double, std::milli>(stela.reopen()).count());
-  const auto appended = measure_async_appends(run, stela, traffic);
+  std::uint64_t cold_events = 0;
+  const auto cold_time = time_of([&] {
+    cold_events =
+        drive_async(stela, traffic, {.duration = run.settings().duration(cold_duration)}).events;
+  });
+  run.report("cold_items_per_second", static_cast<double>(cold_events) / cold_time.count());
+  appended += cold_events;
   run.report("resident_mib",
              static_cast<double>(peak_resident_bytes() - harness_bytes) / (1 << 20));
 

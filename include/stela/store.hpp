@@ -40,7 +40,7 @@ struct StoreOptions {
   std::chrono::milliseconds lock_timeout{0};
   /// How long closing waits for relays, when it is given no deadline.
   std::chrono::milliseconds close_timeout{10'000};
-  /// Asynchronous commits that may be unfinished at once. They are also held to an eighth of
+  /// Asynchronous commits that may be unfinished at once. They are also held to a sixteenth of
   /// `memory_budget`.
   std::size_t max_async_commits = 16'384;
   /// Runs asynchronous completions. Unset: a thread of the store runs them, so keep them short.

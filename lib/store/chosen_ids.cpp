@@ -90,9 +90,11 @@ Result<void> ChosenIds::match_stored(const View& view, Request& request, const I
                               [&](const EventView& event) { given.add(event); });
   const auto events = given.events();
 
+  const Position first = stored_at - known.index;
+  const Position last = first + events.size() - 1;
   std::vector<Version> versions;
   if (stored_at.value > known.index) {
-    const ReadAll same_positions{.from = stored_at - known.index, .limit = events.size()};
+    const ReadAll same_positions{.from = first, .to = last};
     STELA_TRY(read_outbox(view, same_positions, [&](const EventView& stored) {
       if (!repeats(events[versions.size()], stored)) return false;
       versions.push_back(stored.version);
@@ -101,7 +103,7 @@ Result<void> ChosenIds::match_stored(const View& view, Request& request, const I
   }
   if (versions.size() < events.size()) {
     Error error{ErrorCode::damaged, "the id index points to no event"};
-    STELA_TRY(read_outbox(view, {.from = stored_at, .limit = 1}, [&](const EventView& stored) {
+    STELA_TRY(read_outbox(view, {.from = stored_at, .to = stored_at}, [&](const EventView& stored) {
       error = reused(events[known.index], stored);
     }));
     return error;
@@ -113,7 +115,7 @@ Result<void> ChosenIds::match_stored(const View& view, Request& request, const I
     request.versions.push_back(append.count > 0 ? versions[passed - 1] : append.expect.lowest);
     return true;
   });
-  request.position = stored_at - known.index + events.size() - 1;
+  request.position = last;
   request.repeated = true;
   return {};
 }

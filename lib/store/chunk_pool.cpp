@@ -5,29 +5,31 @@
 #include <new>
 #include <sys/mman.h>
 
-#include <rocksdb/write_buffer_manager.h>
+#include "store/memory_plan.hpp"
 
 namespace stela {
 namespace {
 
 constexpr std::size_t huge_page_bytes = 2 << 20;
 
-/// Under steady load, each of two families has one buffer that fills and one that is flushed.
-constexpr std::size_t kept_buffers = 4;
+/// All those of the two families that use the pool.
+constexpr std::size_t kept_buffers = 2 * MemoryPlan::write_buffers;
+
+void unmap(std::span<char> chunk) { ::munmap(chunk.data(), chunk.size()); }
 
 }  // namespace
 
-ChunkPool::ChunkPool(std::size_t buffer_bytes, std::shared_ptr<rocksdb::WriteBufferManager> budget)
+ChunkPool::ChunkPool(std::size_t buffer_bytes)
     : chunk_bytes_(std::min(huge_page_bytes, std::bit_floor(buffer_bytes / 8))),
-      max_kept_(kept_buffers * (buffer_bytes / chunk_bytes_ + 1)),
-      budget_(std::move(budget)) {}
+      max_kept_(kept_buffers * buffer_bytes / chunk_bytes_) {}
 
 ChunkPool::~ChunkPool() {
   for (const std::span<char> chunk : kept_) unmap(chunk);
 }
 
 std::span<char> ChunkPool::take(std::size_t bytes) {
-  bytes = std::max(bytes, chunk_bytes_);
+  // A large entry gets a chunk of its own size, so that little of any chunk goes unused.
+  if (bytes <= chunk_bytes_ / 8) bytes = chunk_bytes_;
   if (const std::lock_guard lock(mutex_); bytes == chunk_bytes_ && !kept_.empty()) {
     const std::span<char> chunk = kept_.back();
     kept_.pop_back();
@@ -36,7 +38,6 @@ std::span<char> ChunkPool::take(std::size_t bytes) {
   void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   if (bytes >= huge_page_bytes) ::madvise(memory, bytes, MADV_HUGEPAGE);
-  budget_->ReserveMem(bytes);
   return {static_cast<char*>(memory), bytes};
 }
 
@@ -49,18 +50,12 @@ void ChunkPool::give_back(std::span<char> chunk) {
   unmap(chunk);
 }
 
-void ChunkPool::unmap(std::span<char> chunk) {
-  ::munmap(chunk.data(), chunk.size());
-  budget_->FreeMem(chunk.size());
-}
-
 ChunkArena::~ChunkArena() {
   for (const std::span<char> chunk : chunks_) pool_->give_back(chunk);
 }
 
 char* ChunkArena::allocate_in_new_chunk(std::size_t bytes) {
   const std::span<char> chunk = chunks_.emplace_back(pool_->take(bytes));
-  bytes_taken_.fetch_add(chunk.size(), std::memory_order_relaxed);
   if (chunk.size() - bytes > room_.size()) room_ = chunk.subspan(bytes);
   return chunk.data();
 }

@@ -8,34 +8,24 @@
 #include <utility>
 #include <vector>
 
-namespace rocksdb {
-class WriteBufferManager;
-}
-
 namespace stela {
 
 /// Memory for write buffers, in huge pages that are kept for the next buffer. From malloc, each
 /// buffer would be faulted in anew, page by page, on the commit path. Thread-safe.
 class ChunkPool {
  public:
-  /// What the pool has mapped is charged to `budget`.
-  ChunkPool(std::size_t buffer_bytes, std::shared_ptr<rocksdb::WriteBufferManager> budget);
+  explicit ChunkPool(std::size_t buffer_bytes);
   ChunkPool(const ChunkPool&) = delete;
   ChunkPool& operator=(const ChunkPool&) = delete;
   ~ChunkPool();
 
-  std::size_t chunk_bytes() const { return chunk_bytes_; }
-
-  /// At least `bytes`, and at least a chunk.
+  /// At least `bytes`.
   std::span<char> take(std::size_t bytes);
   void give_back(std::span<char> chunk);
 
  private:
-  void unmap(std::span<char> chunk);
-
   std::size_t chunk_bytes_;
   std::size_t max_kept_;
-  std::shared_ptr<rocksdb::WriteBufferManager> budget_;
   std::mutex mutex_;
   std::vector<std::span<char>> kept_;
 };
@@ -52,12 +42,13 @@ class ChunkArena {
   /// Aligned for a pointer.
   char* allocate(std::size_t bytes) {
     bytes = (bytes + alignof(void*) - 1) & ~(alignof(void*) - 1);
+    bytes_used_.store(bytes_used() + bytes, std::memory_order_relaxed);
     if (bytes > room_.size()) return allocate_in_new_chunk(bytes);
     return std::exchange(room_, room_.subspan(bytes)).data();
   }
 
   /// Any thread may ask.
-  std::size_t bytes_taken() const { return bytes_taken_.load(std::memory_order_relaxed); }
+  std::size_t bytes_used() const { return bytes_used_.load(std::memory_order_relaxed); }
 
  private:
   char* allocate_in_new_chunk(std::size_t bytes);
@@ -65,7 +56,7 @@ class ChunkArena {
   std::shared_ptr<ChunkPool> pool_;
   std::vector<std::span<char>> chunks_;
   std::span<char> room_;
-  std::atomic<std::size_t> bytes_taken_ = 0;
+  std::atomic<std::size_t> bytes_used_ = 0;
 };
 
 }  // namespace stela

@@ -2,7 +2,6 @@
 
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
-#include <rocksdb/write_buffer_manager.h>
 
 #include "base/errors.hpp"
 #include "store/stream_memtable.hpp"
@@ -40,7 +39,6 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role
   database->env_ = rocksdb::NewCompositeEnv(files);
   auto [options, stream_memtables, families] = tune(memory_budget);
   database->stream_memtables_ = std::move(stream_memtables);
-  database->memory_ = options.write_buffer_manager;
   options.env = database->env_.get();
   options.create_if_missing = options.create_missing_column_families = role == Role::creator;
 
@@ -152,8 +150,6 @@ Result<void> Database::verify_checksums() const {
   // It opens each file anew, and a live writer may have merged one away. Cursors still read that.
   return follows_ && status.IsPathNotFound() ? Result<void>() : checked(status);
 }
-
-void Database::charge_memory(std::size_t bytes) const { memory_->ReserveMem(bytes); }
 
 Result<void> Database::catch_up() const { return checked(db_->TryCatchUpWithPrimary()); }
 

@@ -20,7 +20,6 @@ class DB;
 class Env;
 class FileSystem;
 class WriteBatch;
-class WriteBufferManager;
 }  // namespace rocksdb
 
 namespace stela {
@@ -89,9 +88,6 @@ class Database {
   Result<void> merge_small_files() const;
   Result<void> verify_checksums() const;
 
-  /// Leaves this much less of the budget for caching blocks, from now on.
-  void charge_memory(std::size_t bytes) const;
-
   /// For a follower: reads what the writer has added.
   Result<void> catch_up() const;
 
@@ -102,7 +98,6 @@ class Database {
 
   bool follows_ = false;
   std::shared_ptr<Tidier> tidier_;
-  std::shared_ptr<rocksdb::WriteBufferManager> memory_;
   std::shared_ptr<const StreamMemtables> stream_memtables_;
   std::unique_ptr<rocksdb::Env> env_;
   std::unique_ptr<rocksdb::DB> db_;

@@ -10,6 +10,7 @@ IndexSearch::IndexSearch(const Database& database, const ReadAll& selection)
       selection_(selection),
       forward_(selection.direction == Direction::forward) {
   for (const std::string& type : selection.types) {
+    types_.push_back({NumberedKey(rare_type_prefix(type)), 0});
     types_.push_back({NumberedKey(type_prefix(type)), span_bits});
   }
   for (const std::string& tag : selection.tags) tags_.push_back({NumberedKey(tag_prefix(tag)), 0});

@@ -17,7 +17,7 @@ Result<IndexWriter> IndexWriter::resume(const View& view) {
   IndexWriter writer(view.identity);
   const Position next = view.last + 1;
   STELA_TRY(read_outbox(view, {.from = span_start(next, 0)}, [&](const EventView& event) {
-    writer.unfinished_[0].include({event.time, event.time});
+    writer.add(event, [](Family, std::string_view, std::string_view) {});
   }));
   for (int level = 1; level < time_levels; ++level) {
     const int child_bits = time_span_bits(level - 1);
@@ -43,10 +43,10 @@ void IndexWriter::add(const EventView& event, EntrySink put) {
     put_varint(value_, position);
     put(Family::ids, key_, value_);
   }
-  if (!types_in_span_.contains(to_absl(event.type))) {
-    types_in_span_.emplace(event.type);
-    NumberedKey key(type_prefix(event.type));
-    put(Family::index, key.at(position >> span_bits), {});
+  if (const int earlier = types_in_span_[to_absl(event.type)]++; earlier < rare_per_span) {
+    put(Family::index, NumberedKey(rare_type_prefix(event.type)).at(position), {});
+  } else if (earlier == rare_per_span) {
+    put(Family::index, NumberedKey(type_prefix(event.type)).at(position >> span_bits), {});
   }
   for (const std::string_view& tag : event.tags) {
     if (&*std::ranges::find(event.tags, tag) != &tag) continue;

@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include <absl/container/flat_hash_set.h>
+#include <absl/container/flat_hash_map.h>
 
 #include <stela/event.hpp>
 #include <stela/result.hpp>
@@ -31,7 +31,7 @@ class IndexWriter {
   void finish_spans(Position last, EntrySink put);
 
   const Identity& identity_;
-  absl::flat_hash_set<std::string> types_in_span_;
+  absl::flat_hash_map<std::string, int> types_in_span_;
   std::array<TimeRange, time_levels> unfinished_;
   std::string key_;
   std::string value_;

@@ -102,7 +102,11 @@ inline constexpr int span_bits = 10;
 inline constexpr int time_levels = 4;
 constexpr int time_span_bits(int level) { return span_bits + 6 * level; }
 
-/// In `index`, a span's number follows a type or a time level, and a position follows a tag.
+/// A type's first events in each span are indexed by position; only further ones by the span.
+inline constexpr int rare_per_span = 2;
+
+/// In `index`, a position follows a tag or a rare type, and a span's number follows the others.
+inline std::string rare_type_prefix(std::string_view type) { return 'r' + row_key(type, {}); }
 inline std::string type_prefix(std::string_view type) { return 'y' + row_key(type, {}); }
 inline std::string tag_prefix(std::string_view tag) { return 'g' + row_key(tag, {}); }
 inline std::string time_prefix(int level) { return {'t', static_cast<char>('0' + level)}; }
@@ -117,8 +121,8 @@ struct Span {
   }
 
   static Span of(std::string_view index_key) {
-    const int bits = index_key[0] == 'g'   ? 0
-                     : index_key[0] == 'y' ? span_bits
+    const int bits = index_key[0] == 'g' || index_key[0] == 'r' ? 0
+                     : index_key[0] == 'y'                      ? span_bits
                                            : time_span_bits((index_key[1] - '0') % time_levels);
     return numbered(sortable_suffix(index_key), bits);
   }

@@ -27,8 +27,8 @@ Result<Position> first_committed_in(RunCursor& runs, std::chrono::milliseconds m
 /// Finds runs for one read, and gets help from a second thread once the read proves to be long.
 class RunSource {
  public:
-  RunSource(const Database& database, Position last)
-      : database_(database), cursor_(database, Access::sweep), last_(last) {}
+  RunSource(const Database& database, Access access, Position last)
+      : database_(database), cursor_(database, access), last_(last) {}
 
   Result<const Run*> at(Position position) {
     if (position != next_) {
@@ -73,7 +73,9 @@ Result<Position> read_outbox(const View& view, const ReadAll& selection, EventVi
   const bool forward = filter.forward();
   if (filter.wants_nothing()) return forward ? filter.lowest() - 1 : filter.highest() + 1;
 
-  RunSource runs(view.database, filter.highest());
+  constexpr std::uint64_t few_events = 64;
+  const bool is_lookup = filter.highest() < filter.lowest() + few_events;
+  RunSource runs(view.database, is_lookup ? Access::keyed : Access::sweep, filter.highest());
   IndexSearch search(view.database, selection);
   EventDecoder decoder(view.identity);
   Position wanted = forward ? filter.lowest() : filter.highest();

@@ -23,10 +23,6 @@ Result<Version*> StreamHeads::find(std::string_view prefix) {
 
 void StreamHeads::trim() {
   while (cache_.bytes() > max_bytes_ && !cache_.empty()) uncached_streams_ += cache_.drop_oldest();
-  if (cache_.bytes() > charged_bytes_) {
-    database_.charge_memory(cache_.bytes() - charged_bytes_);
-    charged_bytes_ = cache_.bytes();
-  }
 }
 
 }  // namespace stela

@@ -29,7 +29,6 @@ class StreamHeads {
   const Identity& identity_;
   VersionCache cache_;
   std::size_t max_bytes_;
-  std::size_t charged_bytes_ = 0;
   /// Streams that are in the database and not in the cache. At 0, a miss means a new stream.
   std::uint64_t uncached_streams_;
 };

@@ -109,7 +109,7 @@ class Memtable final : public MemTableRep {
                                [&](Entry other) { return compare_(other, entry) == 0; });
   }
 
-  std::size_t ApproximateMemoryUsage() override { return index_->arena().bytes_taken(); }
+  std::size_t ApproximateMemoryUsage() override { return index_->arena().bytes_used(); }
 
   Iterator* GetIterator(rocksdb::Arena* arena) override {
     return new_iterator(arena, /*all_streams=*/true);

@@ -7,7 +7,6 @@
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/listener.h>
 #include <rocksdb/table.h>
-#include <rocksdb/write_buffer_manager.h>
 
 #include "base/log.hpp"
 #include "store/give_way.hpp"
@@ -41,7 +40,7 @@ class NoAutomaticResume final : public rocksdb::EventListener {
   }
 };
 
-rocksdb::DBOptions database_options(MemoryPlan plan, const std::shared_ptr<rocksdb::Cache>& cache) {
+rocksdb::DBOptions database_options(MemoryPlan plan) {
   rocksdb::DBOptions options;
   options.info_log = std::make_shared<LogForwarder>();
   options.stats_dump_period_sec = 0;
@@ -54,7 +53,6 @@ rocksdb::DBOptions database_options(MemoryPlan plan, const std::shared_ptr<rocks
   options.atomic_flush = true;
   options.max_total_wal_size = plan.budget;
   options.allow_concurrent_memtable_write = false;
-  options.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(0, cache);
   options.max_background_flushes = 1;
   options.max_background_compactions = 2;
   options.max_open_files = 512;
@@ -89,7 +87,7 @@ rocksdb::ColumnFamilyOptions family_options(const std::shared_ptr<rocksdb::Cache
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   options.compression = rocksdb::kLZ4Compression;
   options.write_buffer_size = buffer_bytes;
-  options.max_write_buffer_number = 3;
+  options.max_write_buffer_number = MemoryPlan::write_buffers;
   options.level_compaction_dynamic_level_bytes = true;
   options.table_properties_collector_factories.push_back(give_way_between_blocks());
   options.ttl = 0;
@@ -101,11 +99,11 @@ rocksdb::ColumnFamilyOptions family_options(const std::shared_ptr<rocksdb::Cache
 
 Tuning tune(std::size_t memory_budget) {
   const MemoryPlan plan{memory_budget};
-  const auto cache = rocksdb::NewLRUCache(plan.shared_bytes(), /*num_shard_bits=*/4);
-  const std::size_t buffer = plan.write_buffer_bytes();
+  const auto cache = rocksdb::NewLRUCache(plan.block_cache_bytes(), /*num_shard_bits=*/4);
+  const std::size_t buffer = plan.event_buffer_bytes();
+  const std::size_t small_buffer = plan.small_buffer_bytes();
 
-  const rocksdb::DBOptions options = database_options(plan, cache);
-  const auto pool = std::make_shared<ChunkPool>(buffer, options.write_buffer_manager);
+  const auto pool = std::make_shared<ChunkPool>(buffer);
 
   auto streams = family_options(cache, buffer, 16 << 10, Filter::stream);
   streams.prefix_extractor = stream_prefix_extractor();
@@ -128,19 +126,19 @@ Tuning tune(std::size_t memory_budget) {
   auto outbox = family_options(cache, buffer, 64 << 10, Filter::none);
   outbox.memtable_factory = std::make_shared<StreamMemtables>(pool, 1);
 
-  auto ids = family_options(cache, buffer / 2, 4 << 10, Filter::whole_key);
+  auto ids = family_options(cache, small_buffer, 4 << 10, Filter::whole_key);
   ids.memtable_prefix_bloom_size_ratio = 0.04;
   ids.memtable_whole_key_filtering = true;
 
-  return {.options = options,
+  return {.options = database_options(plan),
           .stream_memtables = stream_memtables,
           .families = {
               {rocksdb::kDefaultColumnFamilyName,
-               family_options(cache, buffer / 2, 4 << 10, Filter::whole_key)},
+               family_options(cache, small_buffer, 4 << 10, Filter::whole_key)},
               {"streams", streams},
               {"outbox", outbox},
               {"ids", ids},
-              {"index", family_options(cache, buffer / 2, 4 << 10, Filter::none)},
+              {"index", family_options(cache, small_buffer, 4 << 10, Filter::none)},
           }};
 }
 
