@@ -44,9 +44,13 @@ class EventSpan : public std::span<const Event> {
   EventSpan(const Event& event) : span(&event, 1) {}
 };
 
+/// From the strongest to the weakest.
 enum class Durability {
   durable,   ///< Acknowledged once synced to disk: survives power loss.
   buffered,  ///< Acknowledged once handed to the operating system: survives the process's death.
+  /// For bulk loads that can be repeated. It skips the log, and survives nothing until the next
+  /// `sync`, `close` or commit of another kind, which then takes some tens of milliseconds.
+  deferred,
 };
 
 /// Appends to any number of streams, and table writes, that are stored together or not at all.

@@ -101,9 +101,10 @@ void Database::prefetch_streams(std::span<const std::string_view> prefixes) cons
   stream_memtables_->prefetch(prefixes);
 }
 
-Result<void> Database::write(rocksdb::WriteBatch& batch, bool sync_first) const {
+Result<void> Database::write(rocksdb::WriteBatch& batch, Logging logging) const {
   rocksdb::WriteOptions options;
-  options.sync = sync_first;
+  options.sync = logging == Logging::synced_first;
+  options.disableWAL = logging == Logging::none;
   return checked(db_->Write(options, &batch));
 }
 

@@ -55,6 +55,14 @@ enum class Access {
   one_stream,  ///< In `streams`: only keys of the stream sought, with the help of filters.
 };
 
+/// What a write does about the log.
+enum class Logging {
+  none,
+  written,       ///< It hands the batch to the operating system.
+  sync_follows,  ///< It may leave the writing to the sync.
+  synced_first,  ///< Nothing of the batch can be read before it is synced.
+};
+
 /// The RocksDB database with Stela's column families. Thread-safe.
 class Database {
  public:
@@ -77,8 +85,7 @@ class Database {
   /// Speeds up the next write, which has records with these key prefixes.
   void prefetch_streams(std::span<const std::string_view> prefixes) const;
 
-  /// With `sync_first`, nothing of the batch can be read before the log is synced.
-  Result<void> write(rocksdb::WriteBatch& batch, bool sync_first) const;
+  Result<void> write(rocksdb::WriteBatch& batch, Logging logging) const;
   Result<void> sync_log() const;
 
   /// Moves everything from the log into table files.

@@ -53,7 +53,8 @@ GroupWriter::GroupWriter(const View& view, WriterFiles& files, Publisher& publis
 WrittenGroup GroupWriter::write(std::span<Request* const> group) noexcept {
   Result<void> status = log_.check_usable();
   if (status) status = with_unknown_outcome(write_group(group));
-  return {batch_.head(), log_.last_written(), group_is_durable_, std::move(status)};
+  return {batch_.head(), log_.last_written(), durability_ == Durability::durable,
+          std::move(status)};
 }
 
 void GroupWriter::make_durable(WrittenGroup& written) noexcept {
@@ -77,7 +78,7 @@ void GroupWriter::acknowledge(std::span<Request* const> group, WrittenGroup writ
 }
 
 Result<void> GroupWriter::write_group(std::span<Request* const> group) {
-  group_is_durable_ = std::ranges::count(group, Durability::durable, &Request::durability) != 0;
+  durability_ = std::ranges::min(group, {}, &Request::durability)->durability;
   batch_.advance_clock(clock_ ? clock_() : Time(std::chrono::system_clock::now()));
   for (; !group.empty(); group = group.subspan(1)) {
     prefetch(group);
@@ -110,19 +111,35 @@ void GroupWriter::prefetch(std::span<Request* const> upcoming) const {
   if (upcoming.size() > step) heads_.cache().prefetch_entry(first_prefix(upcoming[step]));
 }
 
+void GroupWriter::prefetch_heads(const Commit& commit) const {
+  for (const auto step : {&VersionCache::prefetch_chain, &VersionCache::prefetch_entry}) {
+    CommitCodec::for_each_append(commit, [&](const PendingAppend& append) {
+      (heads_.cache().*step)(append.prefix);
+      return true;
+    });
+  }
+}
+
 Result<void> GroupWriter::write_batch() {
   if (!batch_.empty()) {
-    // Events stay unseen until they are published. Rows have no position to hide them by.
-    const bool sync_first =
-        batch_.has_rows() && (group_is_durable_ || !log_.is_synced(last_durable_batch_));
-    STELA_TRY(log_.write(batch_.finish(), batch_.head().position, group_is_durable_, sync_first));
-    if (group_is_durable_) last_durable_batch_ = log_.last_written();
+    STELA_TRY(log_.write(batch_.finish(), batch_.head().position, logging()));
+    if (durability_ == Durability::durable) last_durable_batch_ = log_.last_written();
     written_ = batch_.head().position;
     batch_.clear();
     ids_.note_batch_written();
   }
   heads_.trim();
   return {};
+}
+
+Logging GroupWriter::logging() const {
+  const bool durable = durability_ == Durability::durable;
+  // Events stay unseen until they are published. Rows have no position to hide them by.
+  if (batch_.has_rows() && (durable || !log_.is_synced(last_durable_batch_))) {
+    return Logging::synced_first;
+  }
+  if (durable) return Logging::sync_follows;
+  return durability_ == Durability::buffered ? Logging::written : Logging::none;
 }
 
 Result<void> GroupWriter::accept(Request& request) {
@@ -140,6 +157,7 @@ Result<void> GroupWriter::accept(Request& request) {
 
 /// Moves the head of each of the commit's streams, or of none.
 Result<void> GroupWriter::advance_versions(Request& request) {
+  if (request.commit->events() > 1) prefetch_heads(*request.commit);
   absl::InlinedVector<std::pair<Version*, Version>, 2> moved_from;
   Result<void> advanced;
   CommitCodec::for_each_append(*request.commit, [&](const PendingAppend& append) {

@@ -53,8 +53,10 @@ class GroupWriter {
   /// Fails only if writing does.
   Result<void> write_group(std::span<Request* const> group);
   Result<void> write_batch();
+  Logging logging() const;
 
   void prefetch(std::span<Request* const> upcoming) const;
+  void prefetch_heads(const Commit& commit) const;
   Result<void> accept(Request& request);
   Result<void> advance_versions(Request& request);
 
@@ -65,7 +67,8 @@ class GroupWriter {
   std::function<Time()> clock_;
   BatchBuilder batch_;
   LogSync log_;
-  bool group_is_durable_ = false;
+  /// The most that any request of the group asks for.
+  Durability durability_ = Durability::durable;
   LogSync::Serial last_durable_batch_ = 0;
   /// The last position in the database, which lacks the batch.
   Position written_;

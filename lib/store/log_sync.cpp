@@ -11,14 +11,16 @@ LogSync::LogSync(const Database& database, WriterFiles& files, Position last)
   files_.prepare_write(last, /*sync_follows=*/false);
 }
 
-Result<void> LogSync::write(rocksdb::WriteBatch& batch, Position last, bool sync_follows,
-                            bool sync_first) {
+Result<void> LogSync::write(rocksdb::WriteBatch& batch, Position last, Logging logging) {
   STELA_TRY(check_usable());
-  files_.prepare_write(position_, sync_follows);
-  STELA_TRY(record_failure(database_.write(batch, sync_first)));
+  // The log must not go on past a batch that it lacks, or recovery would find a gap.
+  if (logging != Logging::none) STELA_TRY(sync_through(last_unlogged_));
+  files_.prepare_write(position_, /*sync_follows=*/logging > Logging::written);
+  STELA_TRY(record_failure(database_.write(batch, logging)));
   const std::lock_guard lock(mutex_);
   position_ = last;
   last_written_.store(last_written_ + 1, std::memory_order_release);
+  if (logging == Logging::none) last_unlogged_ = last_written_;
   return {};
 }
 
@@ -32,9 +34,11 @@ Result<void> LogSync::sync_through(Serial serial) {
   std::unique_lock lock(mutex_);
   const Serial written = last_written_;
   const Position position = position_;
+  const bool has_unlogged = !is_synced(last_unlogged_);
   lock.unlock();
   const WalPlace place = files_.log_end();
 
+  if (has_unlogged) STELA_TRY(record_failure(database_.flush()));
   STELA_TRY(record_failure(database_.sync_log()));
   last_synced_.store(written, std::memory_order_release);
   files_.mark().note_synced(position, place);

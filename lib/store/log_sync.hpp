@@ -22,7 +22,7 @@ class LogSync {
   LogSync(const Database& database, WriterFiles& files, Position last);
 
   /// `last` is the store's last position once the batch is in.
-  Result<void> write(rocksdb::WriteBatch& batch, Position last, bool sync_follows, bool sync_first);
+  Result<void> write(rocksdb::WriteBatch& batch, Position last, Logging logging);
 
   Serial last_written() const { return last_written_.load(std::memory_order_acquire); }
 
@@ -45,6 +45,7 @@ class LogSync {
   mutable std::mutex mutex_;
   Position position_;
   std::atomic<Serial> last_written_ = 0;
+  Serial last_unlogged_ = 0;
   std::optional<Error> failure_;
   std::atomic<bool> failed_ = false;
 

@@ -68,7 +68,7 @@ Result<void> Writer::write_identity(const std::string& source) {
   const Identity identity{id, source.empty() ? "urn:stela:" + id.str() : source};
   rocksdb::WriteBatch batch;
   database_->put(batch, Family::tables, row_key(Identity::table, Identity::row), identity.encode());
-  STELA_TRY(database_->write(batch, /*sync_first=*/true));
+  STELA_TRY(database_->write(batch, Logging::synced_first));
   files_->mark().note_synced(0, files_->log_end());
   return files_->mark().finish_creation();
 }

@@ -133,7 +133,7 @@ TEST_CASE("verify and reads notice a lost or altered entry in each family") {
     } else {
       database.erase(batch, family, key);
     }
-    database.write(batch, true).value();
+    database.write(batch, Logging::synced_first).value();
     return message_of(store.verify());
   };
   const auto ignore = [](const EventView&) {};

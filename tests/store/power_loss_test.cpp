@@ -35,6 +35,19 @@ TEST_CASE_METHOD(Fixture, "a durable commit survives power loss, and a buffered 
   CHECK(after_power_loss() == Texts{"durable", "buffered"});
 }
 
+TEST_CASE_METHOD(Fixture, "deferred commits are stored before any later commit of another kind") {
+  const Store store = disk->open_store({.durability = Durability::deferred}).value();
+  store.append("a", Expect::any, event_with("1")).value();
+  CHECK(after_power_loss().empty());
+  CHECK(store.sync().value() == 1);
+  CHECK(after_power_loss() == Texts{"1"});
+
+  store.append("a", Expect::any, event_with("2")).value();
+  store.append("a", Expect::any, event_with("3"), {.durability = Durability::buffered}).value();
+  CHECK(payloads(events_of(open_store(folder, {.mode = OpenMode::read_only}))) ==
+        Texts{"1", "2", "3"});
+}
+
 TEST_CASE_METHOD(Fixture, "a durable repeat of a buffered append makes it durable") {
   const Store store = disk->open_store().value();
   const Event event{.type = "T", .data = "1", .id = "once"};
@@ -51,7 +64,8 @@ TEST_CASE_METHOD(Fixture, "closing makes buffered commits durable") {
 }
 
 TEST_CASE_METHOD(Fixture, "power loss under load keeps every durable commit, and no partial one") {
-  const Durability durability = GENERATE(Durability::durable, Durability::buffered);
+  const Durability durability =
+      GENERATE(Durability::durable, Durability::buffered, Durability::deferred);
   constexpr int writers = 3;
   constexpr int rounds = 25;
   constexpr std::uint64_t commits_per_round = 40;
@@ -90,7 +104,7 @@ TEST_CASE_METHOD(Fixture, "power loss under load keeps every durable commit, and
     }
     REQUIRE(recovered.verify());
   }
-  CHECK(disk->reused_logs() > 0);
+  CHECK((disk->reused_logs() > 0 || durability == Durability::deferred));
 }
 
 TEST_CASE_METHOD(Fixture, "power loss during creation leaves a folder that can become a store") {

@@ -5,7 +5,8 @@
 namespace stela {
 namespace {
 
-constexpr std::size_t piece_bytes = 1 << 20;
+/// Small enough to stay in the processor's cache while it is committed.
+constexpr std::size_t piece_bytes = 128 << 10;
 
 }  // namespace
 
@@ -25,19 +26,25 @@ Result<void> PieceWriter::send() {
   STELA_TRY(await());
   STELA_TRY(gathering_.check());
   if (gathering_.empty()) return {};
-  std::swap(gathering_, in_flight_);
+  const std::size_t events = gathering_.events();
+  auto done = std::make_shared<std::promise<Result<void>>>();
+  auto outcome = done->get_future();
+  STELA_TRY(store_.commit_async(
+      gathering_,
+      [done](Result<Committed> committed) {
+        done->set_value(committed ? Result<void>() : std::move(committed).error());
+      },
+      Durability::deferred));
+  outcome_ = std::move(outcome);
+  events_in_flight_ = events;
   gathering_.clear();
-  outcome_ = std::async(std::launch::async, [this]() -> Result<void> {
-    STELA_TRY(store_.commit(in_flight_, Durability::buffered));
-    return {};
-  });
   return {};
 }
 
 Result<void> PieceWriter::await() {
   if (!outcome_.valid()) return {};
   STELA_TRY(outcome_.get());
-  stored_ += in_flight_.events();
+  stored_ += events_in_flight_;
   return {};
 }
 

@@ -29,8 +29,7 @@ class PieceWriter {
 
   Store store_;
   Commit gathering_;
-  Commit in_flight_;
-  /// After the commit that it reads, because its destructor waits.
+  std::size_t events_in_flight_ = 0;
   std::future<Result<void>> outcome_;
   std::uint64_t stored_ = 0;
 };
