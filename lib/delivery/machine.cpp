@@ -38,7 +38,7 @@ Machine::Machine(Snapshot snapshot, const DeliveryOptions& options, BatchLimits 
       batcher_(limits, may_overlap(limits, options.ordering)),
       ordering_(options.ordering),
       max_lanes_(options.max_blocked_streams) {
-  window_.max_events = window_events(limits, ordering_);
+  window_.max_events = least_window_events_ = window_events(limits, ordering_);
   window_.max_bytes = std::clamp<std::size_t>(limits.max_bytes, 4 << 20, 64 << 20);
 }
 
@@ -157,9 +157,23 @@ void Machine::report(Moment now) {
     ++first_unaccepted_;
   }
   if (first_unaccepted_ == window_.sendable) {
+    resize_window(now);
     interrupt(now);
   } else if (window_.lanes.empty()) {
     ledger_.move_cursor(parcels[first_unaccepted_].event->position - 1, now.wall);
+  }
+}
+
+// A backlog is read faster in larger windows. But lanes wait for a window to end, and a failure
+// wastes the rest of it, so they grow only while all is accepted quickly.
+void Machine::resize_window(Moment now) {
+  constexpr std::size_t most_events = 12'000;
+  constexpr std::chrono::milliseconds quickly(20);
+  if (now.steady - window_planned_ > quickly) {
+    window_.max_events = least_window_events_;
+  } else if (window_.stored.events().size() == window_.max_events) {
+    window_.max_events =
+        std::max(window_.max_events, std::min(2 * window_.max_events, most_events));
   }
 }
 
@@ -178,6 +192,7 @@ bool Machine::drained(Position target, Deadline since, Moment now) const {
 }
 
 void Machine::settle_trouble(Moment now) {
+  window_.max_events = least_window_events_;
   // Of the events that found the destination unavailable, one is enough to move the cursor to
   // another stream for the next probe. The rest stay ahead of it, where they cost nothing.
   Position tried = reached_;

@@ -67,6 +67,7 @@ class Machine {
   void plan_due_lanes(Moment now);
   void plan_lane(const Lane& lane);
 
+  void resize_window(Moment now);
   void settle_trouble(Moment now);
   void end_window(Position tried, Moment now);
   void leave_behind(Position tried, Moment now);
@@ -78,6 +79,7 @@ class Machine {
   Batcher batcher_;
   Ordering ordering_;
   std::size_t max_lanes_;
+  std::size_t least_window_events_ = 0;
 
   Window window_;
   bool window_open_ = false;

@@ -53,6 +53,7 @@ Result<void> Reader::read_new_events(Window& window) {
   if (!scope_.stream) {
     scope_.events.from = window.cursor + 1;
     scope_.events.to = window.through;
+    scope_.events.limit = window.max_events;
     STELA_TRY(store_.read_all(scope_.events, take));
     return {};
   }

@@ -27,6 +27,7 @@ class EventFilter {
   bool forward() const { return selection_.direction == Direction::forward; }
   Place lowest() const { return lowest_; }
   Place highest() const { return highest_; }
+  bool is_selective() const { return filters_; }
   bool wants_nothing() const { return remaining_ == 0 || lowest_ > highest_; }
 
   /// The last event within the range that was offered; 0 if none was.

@@ -27,15 +27,19 @@ Result<Position> first_committed_in(RunCursor& runs, std::chrono::milliseconds m
 /// Finds runs for one read, and gets help from a second thread once the read proves to be long.
 class RunSource {
  public:
-  RunSource(const Database& database, Access access, Position last)
-      : database_(database), cursor_(database, access), last_(last) {}
+  /// With `last_is_wanted`, the read is unlikely to stop sooner, so help starts at once.
+  RunSource(const Database& database, Access access, Position last, bool last_is_wanted)
+      : database_(database),
+        cursor_(database, access),
+        last_(last),
+        bytes_before_help_(last_is_wanted ? 0 : 2 * long_read_bytes) {}
 
   Result<const Run*> at(Position position) {
     if (position != next_) {
       ahead_.reset();
       consecutive_events_ = consecutive_bytes_ = 0;
     }
-    if (!ahead_ && consecutive_bytes_ > long_read_bytes) consider_reading_ahead(position);
+    if (!ahead_ && consecutive_bytes_ > bytes_before_help_) consider_reading_ahead(position);
     const Run* run = ahead_ ? ahead_->at(position) : nullptr;
     if (run == nullptr) run = STELA_TRY(cursor_.at(position));
     next_ = run->head.position + 1;
@@ -45,7 +49,7 @@ class RunSource {
   }
 
  private:
-  static constexpr std::uint64_t long_read_bytes = 4 << 20;
+  static constexpr std::uint64_t long_read_bytes = 2 << 20;
   static constexpr std::uint64_t slice_bytes = 400 << 10;
 
   void consider_reading_ahead(Position position) {
@@ -60,6 +64,7 @@ class RunSource {
   const Database& database_;
   RunCursor cursor_;
   Position last_;
+  std::uint64_t bytes_before_help_;
   Position next_;
   std::uint64_t consecutive_events_ = 0;
   std::uint64_t consecutive_bytes_ = 0;
@@ -75,7 +80,11 @@ Result<Position> read_outbox(const View& view, const ReadAll& selection, EventVi
 
   constexpr std::uint64_t few_events = 64;
   const bool is_lookup = filter.highest() < filter.lowest() + few_events;
-  RunSource runs(view.database, is_lookup ? Access::keyed : Access::sweep, filter.highest());
+  const bool ends_at_limit = forward && !filter.is_selective() &&
+                             selection.limit <= filter.highest().value - filter.lowest().value;
+  RunSource runs(view.database, is_lookup ? Access::keyed : Access::sweep,
+                 ends_at_limit ? filter.lowest() + selection.limit - 1 : filter.highest(),
+                 ends_at_limit);
   IndexSearch search(view.database, selection);
   EventDecoder decoder(view.identity);
   Position wanted = forward ? filter.lowest() : filter.highest();
