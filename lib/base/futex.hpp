@@ -1,11 +1,10 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#include <atomic>
-#include <cstdint>
 
 // Unlike a condition variable, woken threads need no mutex; unlike std::atomic::wait, none spins.
 namespace stela {

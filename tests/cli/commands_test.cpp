@@ -141,6 +141,7 @@ TEST_CASE_METHOD(Cli, "a full or closed standard output is a failure, but a read
 
 TEST_CASE_METHOD(Cli, "damage exits with 1") {
   output_of({"append", db, "s", "T"});
+  CHECK(json_of({"compact", db}).at(0)["events"] == 1);
   CHECK(json_of({"verify", db}).at(0)["events"] == 1);
   for (const auto& file : std::filesystem::recursive_directory_iterator(db)) {
     const auto extension = file.path().extension();

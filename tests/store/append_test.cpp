@@ -118,13 +118,14 @@ TEST_CASE("streams stay independent when there are more than the caches and hash
   const TempFolder folder;
   const Store store =
       open_store(folder, {.durability = Durability::buffered, .memory_budget = small_budget});
-  constexpr int streams = 40'000;
+  constexpr int streams = 20'000;
+  const auto name = [](int stream) { return std::string(200, 's') + std::to_string(stream); };
   for (int round = 0; round < 2; ++round) {
     for (int stream = 0; stream < streams; ++stream) {
-      store.append("s-" + std::to_string(stream), round, event_with("")).value();
+      store.append(name(stream), round, event_with("")).value();
     }
   }
-  CHECK(code_of(store.append("s-0", 1, event_with(""))) == ErrorCode::conflict);
+  CHECK(code_of(store.append(name(0), 1, event_with(""))) == ErrorCode::conflict);
   CHECK(store.verify()->streams == streams);
 }
 

@@ -1,25 +1,13 @@
 #include <array>
 #include <atomic>
-#include <csignal>
 #include <filesystem>
-#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 
 #include "store/ledger.hpp"
-
-namespace {
-thread_local int data_syncs = 0;
-}
-
-// Takes the place of the C library's, to count the calls.
-extern "C" int fdatasync(int fildes) {
-  ++data_syncs;
-  return static_cast<int>(::syscall(SYS_fdatasync, fildes));
-}
+#include "support/data_syncs.hpp"
+#include "support/process.hpp"
 
 namespace stela::testing {
 namespace {
@@ -42,9 +30,7 @@ class Progress {
   std::atomic<std::uint64_t>& operator[](int writer) const { return (*counts_)[writer]; }
 
   void await(std::uint64_t commits) const {
-    const Deadline deadline = patiently();
-    while ((*this)[0] < commits && std::chrono::steady_clock::now() < deadline) ::usleep(200);
-    REQUIRE((*this)[0] >= commits);
+    wait_until([&] { return (*this)[0] >= commits; });
   }
 
  private:
@@ -52,7 +38,7 @@ class Progress {
   Counts* counts_;
 };
 
-// Hidden: `WriterProcess` runs it.
+// Hidden: `start_writer` runs it.
 TEST_CASE("write until killed", "[.]") {
   const std::string folder = std::getenv("STELA_TEST_FOLDER");
   const bool buffered = std::getenv("STELA_TEST_BUFFERED") != nullptr;
@@ -75,30 +61,13 @@ TEST_CASE("write until killed", "[.]") {
   }
 }
 
-class WriterProcess {
- public:
-  WriterProcess(const TempFolder& folder, Durability durability) {
-    std::string self = program("test-store");
-    std::string test = "write until killed";
-    std::string where = "STELA_TEST_FOLDER=" + folder.path();
-    std::string buffered =
-        durability == Durability::buffered ? "STELA_TEST_BUFFERED=1" : "DURABLE=1";
-    std::string sanitizer = "TSAN_OPTIONS=ignore_noninstrumented_modules=1";
-    const std::array<char*, 3> arguments{self.data(), test.data(), nullptr};
-    const std::array<char*, 4> environment{where.data(), buffered.data(), sanitizer.data(),
-                                           nullptr};
-    REQUIRE(::posix_spawn(&id_, self.c_str(), nullptr, nullptr, arguments.data(),
-                          environment.data()) == 0);
-  }
-  WriterProcess(const WriterProcess&) = delete;
-  ~WriterProcess() {
-    ::kill(id_, SIGKILL);
-    ::waitpid(id_, nullptr, 0);
-  }
-
- private:
-  pid_t id_ = 0;
-};
+/// It is killed with its scope.
+Process start_writer(const TempFolder& folder, Durability durability) {
+  return Process(
+      {"env", "STELA_TEST_FOLDER=" + folder.path(),
+       durability == Durability::buffered ? "STELA_TEST_BUFFERED=1" : "STELA_TEST_DURABLE=1",
+       program("test-store"), "write until killed"});
+}
 
 TEST_CASE("kill -9 during appends loses nothing that was acknowledged") {
   const Durability durability = GENERATE(Durability::durable, Durability::buffered);
@@ -107,7 +76,7 @@ TEST_CASE("kill -9 during appends loses nothing that was acknowledged") {
   std::mt19937_64 random(5);
   for (int cycle = 0; cycle < 12; ++cycle) {
     {
-      const WriterProcess process(folder, durability);
+      const Process writer = start_writer(folder, durability);
       progress.await(progress[0] + 1 + random() % 250);
     }
     // Every other time, it is the next writer that recovers.
@@ -124,7 +93,7 @@ TEST_CASE("another process sees whole commits, up to the last acknowledged one")
   const Durability durability = GENERATE(Durability::durable, Durability::buffered);
   const TempFolder folder;
   const Progress progress(folder / "progress");
-  const WriterProcess process(folder, durability);
+  const Process writer = start_writer(folder, durability);
   progress.await(1);
   const Store reader = Store::open(folder / "db", {.mode = OpenMode::read_only}).value();
   CHECK(code_of(reader.append("s", Expect::any, event_with(""))) == ErrorCode::read_only);
@@ -148,7 +117,7 @@ TEST_CASE("a follower sees each position once, through flushes and the writer's 
   std::uint64_t gaps = 0;
   for (const Durability durability :
        {Durability::durable, Durability::buffered, Durability::durable}) {
-    const WriterProcess process(folder, durability);
+    const Process writer = start_writer(folder, durability);
     for (const Position goal = seen + 5000; seen < goal;) {
       REQUIRE(follower.wait_for(seen + 1, patiently()).value() > seen);
       follower
@@ -170,9 +139,9 @@ TEST_CASE("a reader syncs buffered commits before it shows them") {
   const Store reader = open_store(folder, {.mode = OpenMode::read_only});
   writer.append("s", Expect::any, event_with("1")).value();
   CHECK(reader.position() == 0);
-  data_syncs = 0;
+  const int syncs_before = data_syncs();
   CHECK(reader.refresh().value() == 1);
-  CHECK(data_syncs == 1);
+  CHECK(data_syncs() == syncs_before + 1);
 }
 
 }  // namespace

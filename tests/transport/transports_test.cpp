@@ -11,6 +11,7 @@
 #include <stela/transport.hpp>
 
 #include "base/file_descriptor.hpp"
+#include "support/data_syncs.hpp"
 #include "support/testing.hpp"
 
 namespace stela::testing {
@@ -90,6 +91,15 @@ TEST_CASE("a file gets one line for each event, and is created anew when moved a
   CHECK(send(*file, {3}) == Verdicts{accepted});
   CHECK(read_file(folder / "old") == line_at(1) + line_at(2));
   CHECK(read_file(folder / "out") == line_at(3));
+}
+
+TEST_CASE("a file is synced once for each batch, before it is acknowledged") {
+  const TempFolder folder;
+  const auto file = file_transport(folder / "out");
+  send(*file, {1});
+  const int syncs_before = data_syncs();
+  CHECK(send(*file, {2, 3}) == Verdicts{accepted, accepted});
+  CHECK(data_syncs() == syncs_before + 1);
 }
 
 TEST_CASE("a line that a crash cut at any byte is removed") {

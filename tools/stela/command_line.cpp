@@ -136,12 +136,13 @@ void declare_read(CLI::App& app, Parse& parse) {
   read.value("--source URI", read->source, name, "That event's source (this store)")->needs(id);
 }
 
-void declare_inspections(CLI::App& app, Parse& parse) {
+void declare_upkeep(CLI::App& app, Parse& parse) {
   Declaration<StreamsCommand> streams(app, parse, help::streams, Access::reads);
   streams.value("--prefix TEXT", streams->selection.prefix, any_text, "Only names that start so");
   streams.value("--tenant NAME", streams->selection.tenant, any_text, "Only this tenant");
   const Declaration<StatusCommand> status(app, parse, help::status, Access::reads);
   const Declaration<VerifyCommand> verify(app, parse, help::verify, Access::reads);
+  const Declaration<CompactCommand> compact(app, parse, help::compact, Access::writes);
 }
 
 template <class Command>
@@ -216,7 +217,7 @@ Result<void> run_command_line(int argc, char** argv, Invocation& call) {
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.group("Commands")->footer(help::stela.examples)->require_subcommand(0, 1);
   Parse parse{call};
-  for (const auto declare : {declare_append, declare_import, declare_read, declare_inspections,
+  for (const auto declare : {declare_append, declare_import, declare_read, declare_upkeep,
                              declare_relay, declare_replay, declare_outbox}) {
     declare(app, parse);
   }

@@ -68,6 +68,10 @@ struct VerifyCommand {
   static Result<void> run(Invocation& call);
 };
 
+struct CompactCommand {
+  static Result<void> run(Invocation& call);
+};
+
 struct RelayCommand {
   std::string url{};
   std::string name = "default";

@@ -54,6 +54,9 @@ inline constexpr Help status{"status", "Show the store and how far each relay ha
 inline constexpr Help verify{"verify", "Read everything and check it for damage", R"(Example:
   stela verify orders.db)"};
 
+inline constexpr Help compact{"compact", "Rewrite the store in its smallest form", R"(Example:
+  stela compact orders.db)"};
+
 inline constexpr Help relay{"relay", "Publish events, and remember how far",
                             R"(It runs until SIGINT or SIGTERM, unless given --drain.
 

@@ -4,6 +4,7 @@
 #include "commands.hpp"
 #include "operations/append.hpp"
 #include "operations/import/import.hpp"
+#include "operations/json_object.hpp"
 #include "operations/reports.hpp"
 #include "progress_bar.hpp"
 #include "signals.hpp"
@@ -66,6 +67,16 @@ Result<void> ImportCommand::run(Invocation& call) const {
   const ImportSummary summary = STELA_TRY(std::move(checked).commit_to(store, progress));
   call.out.line(call.json ? to_json(summary) : describe(summary));
   return store.close();
+}
+
+Result<void> CompactCommand::run(Invocation& call) {
+  const Store store = STELA_TRY(call.open(OpenMode::existing));
+  STELA_TRY(store.compact());
+  STELA_TRY(store.close());
+  const std::uint64_t events = store.position().value;
+  call.out.line(call.json ? JsonObject().number("events", events).str()
+                          : fmt::format("Compacted {}.", counted(events, "event")));
+  return {};
 }
 
 }  // namespace stela::cli
