@@ -8,7 +8,7 @@
 #include <stela/event.hpp>
 #include <stela/result.hpp>
 
-#include "cloudevents/json_parser.hpp"
+#include "base/json_parser.hpp"
 
 namespace stela {
 

@@ -1,8 +1,8 @@
 #include <stela/cloudevents.hpp>
 
 #include "base/event_rules.hpp"
+#include "base/json_writer.hpp"
 #include "base/time_text.hpp"
-#include "cloudevents/json_writer.hpp"
 #include "cloudevents/payload.hpp"
 #include "cloudevents/tags.hpp"
 

@@ -4,7 +4,7 @@
 #include <absl/strings/escaping.h>
 
 #include "base/event_content.hpp"
-#include "cloudevents/json_parser.hpp"
+#include "base/json_parser.hpp"
 
 namespace stela {
 namespace {

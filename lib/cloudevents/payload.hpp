@@ -4,7 +4,7 @@
 
 #include <stela/event.hpp>
 
-#include "cloudevents/json_writer.hpp"
+#include "base/json_writer.hpp"
 
 namespace stela {
 

@@ -1,7 +1,7 @@
 #include "operations/json_object.hpp"
 
+#include "base/json_writer.hpp"
 #include "base/time_text.hpp"
-#include "cloudevents/json_writer.hpp"
 
 namespace stela {
 

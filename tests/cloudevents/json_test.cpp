@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cloudevents/json_parser.hpp"
-#include "cloudevents/json_writer.hpp"
+#include "base/json_parser.hpp"
+#include "base/json_writer.hpp"
 #include "support/testing.hpp"
 
 using namespace stela;

@@ -3,8 +3,8 @@
 #include <xxhash.h>
 
 #include "base/errors.hpp"
+#include "base/json_writer.hpp"
 #include "base/text.hpp"
-#include "cloudevents/json_writer.hpp"
 #include "operations/import/csv_header.hpp"
 #include "operations/import/records.hpp"
 

@@ -1,9 +1,9 @@
-#include "cloudevents/json_writer.hpp"
+#include "base/json_writer.hpp"
 
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"
-#include "cloudevents/json_parser.hpp"
+#include "base/json_parser.hpp"
 
 namespace stela {
 namespace {

@@ -1,4 +1,4 @@
-#include "cloudevents/json_parser.hpp"
+#include "base/json_parser.hpp"
 
 #include <cstring>
 #include <vector>
