@@ -13,6 +13,8 @@ endif()
 
 include(cmake/Dependencies.cmake)
 add_subdirectory(lib)
+add_subdirectory(tools/stela-events)
+include(cmake/Events.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   enable_testing()

@@ -13,6 +13,7 @@
 
 #include <stela/event.hpp>
 #include <stela/types.hpp>
+#include <stela/upcast.hpp>
 
 namespace stela {
 
@@ -31,6 +32,12 @@ enum class Ordering {
   none,        ///< Later events pass a failed one.
 };
 
+/// How FlatBuffers payloads are sent. Others always go as they are.
+enum class PayloadFormat {
+  stored,  ///< The bytes.
+  json,    ///< As JSON, by the store's schemas. An event that fits none of them fails.
+};
+
 struct FromBeginning {};
 struct FromNow {};
 
@@ -41,6 +48,9 @@ using Start = std::variant<FromBeginning, FromNow, Position, Time>;
 struct DeliveryOptions {
   /// Used only when a stored cursor is first created.
   Start start{};
+  /// Applied before `filter` and `translate`. With none, events go out in their stored version. An
+  /// event that cannot be upcast has failed and is tried again.
+  Upcasters upcasters{};
   /// Which events to deliver. Unset: all. It must depend only on the event, and may be called from
   /// any thread. If it throws, the event has failed and is tried again.
   std::function<bool(const EventView&)> filter{};
@@ -48,6 +58,8 @@ struct DeliveryOptions {
   /// keep its stream, version, position and context. One without an id gets the original's with
   /// "#1", "#2" and so on. If one fails, all are sent again.
   std::function<std::vector<Event>(const EventView&)> translate{};
+  /// Applied last.
+  PayloadFormat payloads = PayloadFormat::stored;
   /// Topics by event type, after translation. Other types go to the transport's own topic.
   std::map<std::string, std::string, std::less<>> topics{};
   Ordering ordering = Ordering::per_stream;

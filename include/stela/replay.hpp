@@ -23,13 +23,13 @@ struct ReplayOptions {
   std::optional<Time> since{};
   std::optional<Time> until{};
   std::optional<std::string> stream{};
-  /// Any of these. Empty: all.
+  /// Any of these, after upcasting. Empty: all.
   std::vector<std::string> types{};
   /// Unset: every tenant, or with `stream` the default one.
   std::optional<std::string> tenant{};
   /// Only count. The transport is not touched, and may be null.
   bool dry_run = false;
-  /// Filter, translation, topics and retries, as for a relay.
+  /// Upcasters, filter, translation, payload format, topics and retries, as for a relay.
   DeliveryOptions delivery{};
   /// Cancels the replay.
   std::stop_token stop{};

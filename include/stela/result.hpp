@@ -28,6 +28,8 @@ enum class ErrorCode {
   damaged = 13,          ///< Stored data is missing or fails its checksum.
   newer_format = 14,     ///< A later release of Stela wrote this store.
   timed_out = 15,        ///< A deadline passed.
+  incompatible = 16,     ///< A schema would misread events that are stored under its version.
+  unreadable = 17,       ///< An event's type, version or bytes are not what this program can read.
 };
 
 /// The code's name as spelled above.

@@ -9,6 +9,8 @@
 #include <stela/relay.hpp>
 #include <stela/replay.hpp>
 #include <stela/result.hpp>
+#include <stela/schema.hpp>
 #include <stela/store.hpp>
 #include <stela/transport.hpp>
 #include <stela/types.hpp>
+#include <stela/upcast.hpp>

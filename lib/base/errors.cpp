@@ -24,6 +24,8 @@ std::string_view to_string(ErrorCode code) {
     case ErrorCode::damaged: return "damaged";
     case ErrorCode::newer_format: return "newer_format";
     case ErrorCode::timed_out: return "timed_out";
+    case ErrorCode::incompatible: return "incompatible";
+    case ErrorCode::unreadable: return "unreadable";
   }
   return "unknown";
 }
@@ -35,6 +37,16 @@ Error errno_error(std::string_view action) {
 Error located(std::string_view place, Error error) {
   error.message = fmt::format("{}: {}", place, error.message);
   return error;
+}
+
+std::string current_exception_text() {
+  try {
+    throw;
+  } catch (const std::exception& exception) {
+    return exception.what();
+  } catch (...) {
+    return "an exception that is no std::exception";
+  }
 }
 
 void abort_on_bug(const char* condition, const char* file, int line) {

@@ -37,6 +37,9 @@ Error errno_error(std::string_view action);
 /// `error` with "`place`: " before its message.
 Error located(std::string_view place, Error error);
 
+/// Describes the exception that is being handled.
+std::string current_exception_text();
+
 [[noreturn]] void abort_on_bug(const char* condition, const char* file, int line);
 
 }  // namespace stela

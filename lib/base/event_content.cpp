@@ -19,6 +19,14 @@ bool same_content(const EventView& left, const EventView& right) {
          same_set(left.attributes, right.attributes);
 }
 
+void derive_ids(std::span<Event> events, const EventId& original) {
+  std::size_t number = 0;
+  for (Event& event : events) {
+    ++number;
+    if (event.id.empty()) event.id = original.str() + '#' + std::to_string(number);
+  }
+}
+
 EventView EventViewer::view(const Event& event, const EventView& base) {
   tags_.assign(event.tags.begin(), event.tags.end());
   attributes_.clear();

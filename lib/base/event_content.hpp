@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -9,6 +10,9 @@ namespace stela {
 
 /// Whether two events say the same. Their ids, places, times and contexts may differ.
 bool same_content(const EventView& left, const EventView& right);
+
+/// Gives each event that has no id a repeatable one: the original's, with "#1", "#2" and so on.
+void derive_ids(std::span<Event> events, const EventId& original);
 
 /// Shows an unstored `Event` as an `EventView`.
 class EventViewer {

@@ -12,10 +12,20 @@
 namespace stela {
 namespace {
 
-constexpr std::array<std::string_view, 12> reserved_attributes{
-    "specversion",   "id",       "source",          "type",
-    "time",          "data",     "subject",         "stream",
-    "streamversion", "position", "datacontenttype", tags_attribute};
+constexpr std::array<std::string_view, 14> reserved_attributes{"specversion",
+                                                               "id",
+                                                               "source",
+                                                               "type",
+                                                               "time",
+                                                               "data",
+                                                               "subject",
+                                                               "stream",
+                                                               "streamversion",
+                                                               "position",
+                                                               "datacontenttype",
+                                                               tags_attribute,
+                                                               bytes_attribute,
+                                                               schemas_attribute};
 
 bool is_control(char letter) { return static_cast<unsigned char>(letter) < 0x20 || letter == 0x7F; }
 

@@ -11,6 +11,9 @@ namespace stela {
 
 /// The CloudEvents extension that carries an event's tags.
 inline constexpr std::string_view tags_attribute = "stelatags";
+/// Those with which an export carries the bytes of a payload that it shows as JSON, and schemas.
+inline constexpr std::string_view bytes_attribute = "steladata";
+inline constexpr std::string_view schemas_attribute = "stelaschema";
 
 /// Not empty, within `limits::name_bytes`, UTF-8, and without control characters. `what` names it
 /// in the error.

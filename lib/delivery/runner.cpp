@@ -72,7 +72,7 @@ Runner::Runner(Job job, Doorbell& doorbell)
     : job_(std::move(job)),
       doorbell_(doorbell),
       reader_(job_.store, job_.scope),
-      shaper_(job_.options, job_.sink->destination().topic),
+      shaper_(job_.options, job_.sink->destination().topic, schema::Catalog(job_.store)),
       machine_(std::move(job_.start), job_.options, job_.sink->limits(), std::random_device()()) {}
 
 Result<void> Runner::run(const std::stop_token& stop) {

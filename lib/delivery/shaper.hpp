@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,14 +8,20 @@
 
 #include "base/event_content.hpp"
 #include "delivery/window.hpp"
+#include "schema/catalog.hpp"
 
 namespace stela::delivery {
 
-/// Turns stored events into the messages to send: it filters, translates and chooses topics.
+/// Turns stored events into the messages to send: it upcasts, filters, translates, renders and
+/// chooses topics.
 class Shaper {
  public:
-  Shaper(DeliveryOptions options, std::string default_topic)
-      : options_(std::move(options)), default_topic_(std::move(default_topic)) {}
+  /// Only `PayloadFormat::json` needs the catalog.
+  Shaper(DeliveryOptions options, std::string default_topic,
+         std::optional<schema::Catalog> catalog = {})
+      : options_(std::move(options)),
+        default_topic_(std::move(default_topic)),
+        catalog_(std::move(catalog)) {}
 
   /// Replaces the window's parcels, which are its stored events, with their messages. It stops at
   /// an event for which the user's code fails, and leaves that one and the rest unsendable.
@@ -24,18 +31,26 @@ class Shaper {
   bool leaves_out(const EventView& event) const;
 
  private:
-  /// `accepted` if it added all of the event's messages; otherwise it added none.
-  Outcome add_messages(const EventView& event, Window& window);
+  /// A message that is not the stored event, by its places in the window.
+  struct Made {
+    std::size_t parcel;
+    std::size_t event;
+  };
+
+  // These add messages for what they are given, and return `accepted` if they added them all.
+  Outcome add_stored(const EventView& event, Window& window);
+  Outcome add_current(const EventView& event, bool is_stored, Window& window);
   Outcome add_translations(const EventView& event, Window& window);
+  Outcome add_message(const EventView& event, bool is_stored, Window& window);
+
   std::string_view topic_of(const EventView& event) const;
 
   DeliveryOptions options_;
   std::string default_topic_;
+  std::optional<schema::Catalog> catalog_;
   EventViewer viewer_;
   std::vector<Parcel> admitted_;
+  std::vector<Made> made_;
 };
-
-/// Describes the exception that is being handled.
-std::string current_exception_text();
 
 }  // namespace stela::delivery

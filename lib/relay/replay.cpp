@@ -45,17 +45,24 @@ Result<Replayed> replay(const Store& store, std::shared_ptr<Transport> transport
   const Position origin = std::min(std::max(options.from.value_or(1), Position(1)) - 1, end);
   STELA_TRY(transport->open());
 
-  delivery::Job job{.label = "the replay",
-                    .store = store,
-                    .sink = std::move(transport),
-                    .options = options.delivery,
-                    .start = {.cursor = {.position = origin, .origin = origin}},
-                    .scope = {.events = {.since = options.since,
-                                         .until = options.until,
-                                         .types = options.types,
-                                         .tenant = options.tenant},
-                              .stream = options.stream},
-                    .end = end};
+  delivery::Job job{
+      .label = "the replay",
+      .store = store,
+      .sink = std::move(transport),
+      .options = options.delivery,
+      .start = {.cursor = {.position = origin, .origin = origin}},
+      .scope = {.events = {.since = options.since,
+                           .until = options.until,
+                           .types = options.delivery.upcasters.stored_types(options.types),
+                           .tenant = options.tenant},
+                .stream = options.stream},
+      .end = end};
+  if (!options.types.empty() && !options.delivery.upcasters.empty()) {
+    job.options.filter = [&options](const EventView& event) {
+      const auto& filter = options.delivery.filter;
+      return std::ranges::count(options.types, event.type) != 0 && (!filter || filter(event));
+    };
+  }
   if (options.dry_run) job.options.retry = no_retries;
   if (options.progress) {
     job.progress = [&](Position cursor) {

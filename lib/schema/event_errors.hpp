@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include <stela/event.hpp>
+
+#include "base/errors.hpp"
+
+namespace stela::schema {
+
+/// An error that names the event.
+inline Error unreadable(const EventView& event, std::string_view reason) {
+  return make_error(ErrorCode::unreadable,
+                    "cannot read {} version {} (event {} of {}, at position {}): {}", event.type,
+                    event.schema_version, event.version, event.stream, event.position, reason);
+}
+
+/// For an event that is not of a version that the reader takes. `newest` is the highest version of
+/// its type that the reader knows.
+inline Error wrong_version(const EventView& event, std::optional<std::uint32_t> newest) {
+  if (!newest) return unreadable(event, "this program does not know the type");
+  if (event.schema_version > *newest) {
+    return unreadable(event, fmt::format("this program knows it only up to version {}", *newest));
+  }
+  return unreadable(event, fmt::format("no upcaster leads on from version {}; this program knows "
+                                       "the type up to version {}",
+                                       event.schema_version, *newest));
+}
+
+}  // namespace stela::schema

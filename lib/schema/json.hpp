@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <stela/result.hpp>
+
+#include "schema/layout.hpp"
+
+// FlatBuffers payloads as JSON and back. docs/schemas.md gives the mapping.
+namespace stela::schema {
+
+/// Parts of a payload can be shared, so a small one can stand for any amount of JSON.
+inline constexpr std::size_t max_json_bytes = 64 << 20;
+
+/// Appends one JSON object. If `payload` does not fit the layout it appends nothing, and fails with
+/// `unreadable`.
+Result<void> to_json(const Layout& layout, std::string_view payload, std::string& out);
+
+/// Takes what `to_json` writes. Anything that the layout has no place for is `bad_input`.
+Result<std::string> from_json(const Layout& layout, std::string_view json);
+
+}  // namespace stela::schema

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <simdjson.h>
+
+#include "schema/layout.hpp"
+
+// JSON values as a layout's scalars and strings. One that does not fit is a `Refusal`.
+namespace stela::schema {
+
+using JsonValue = simdjson::dom::element;
+
+Bits scalar_from(const Layout& layout, const Type& type, JsonValue value);
+
+std::string string_from(JsonValue value);
+
+[[noreturn]] void refuse_value(std::string_view expected, JsonValue found);
+
+}  // namespace stela::schema

@@ -1,0 +1,114 @@
+#include "schema/schema_file.hpp"
+
+#include <filesystem>
+#include <fstream>
+
+#include <flatbuffers/idl.h>
+
+#include "base/errors.hpp"
+#include "base/event_rules.hpp"
+#include "base/text.hpp"
+
+namespace stela::schema {
+namespace {
+
+Result<std::string> read_text(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  std::array<char, 16 << 10> chunk;
+  while (file && text.size() <= max_schema_bytes) {
+    text.append(chunk.data(), file.read(chunk.data(), chunk.size()).gcount());
+  }
+  if (text.size() > max_schema_bytes) {
+    return make_error(ErrorCode::limit_exceeded, "{} has more bytes than the limit of {}", path,
+                      max_schema_bytes);
+  }
+  if (!file.eof()) return Error{ErrorCode::bad_input, errno_error("cannot read " + path).message};
+  // The parser would take a zero byte for the end.
+  if (text.find('\0') != std::string::npos) {
+    return make_error(ErrorCode::bad_input, "{} is not UTF-8 text", path);
+  }
+  return text;
+}
+
+std::string name_of(const flatbuffers::Definition& definition) {
+  return definition.defined_namespace->GetFullyQualifiedName(definition.name);
+}
+
+/// A binary schema has a signed default, and the parser writes 0 for one that does not fit.
+void wrap_large_defaults(const flatbuffers::StructDef& table) {
+  for (flatbuffers::FieldDef* field : table.fields.vec) {
+    std::uint64_t number = 0;
+    if (field->value.type.base_type == flatbuffers::BASE_TYPE_ULONG &&
+        flatbuffers::StringToNumber(field->value.constant.c_str(), &number)) {
+      field->value.constant = std::to_string(static_cast<std::int64_t>(number));
+    }
+  }
+}
+
+Result<void> note_event(const flatbuffers::StructDef& table, std::vector<DeclaredEvent>& events) {
+  const flatbuffers::Value* type = table.attributes.Lookup("stored_as");
+  if (type == nullptr) return {};
+  const flatbuffers::Value* version = table.attributes.Lookup("version");
+  const std::uint32_t number =
+      version == nullptr ? 0 : parse_number<std::uint32_t>(version->constant).value_or(0);
+  if (table.fixed || type->type.base_type != flatbuffers::BASE_TYPE_STRING || number == 0) {
+    return make_error(ErrorCode::bad_input,
+                      "an event is a table with a name and a version from 1 up, such as "
+                      "(stored_as: \"{}\", version: 1)",
+                      table.name);
+  }
+  STELA_TRY(check_name("stored name", type->constant));
+  for (const DeclaredEvent& other : events) {
+    if (other.type == type->constant && other.version == number) {
+      return make_error(ErrorCode::bad_input, "{} is stored as {} version {} too", other.table,
+                        other.type, number);
+    }
+  }
+  events.push_back({type->constant, number, name_of(table), table.generated});
+  return {};
+}
+
+}  // namespace
+
+Result<SchemaFile> SchemaFile::read(const std::string& path,
+                                    const std::vector<std::string>& include_folders) {
+  const std::string text = STELA_TRY(read_text(path));
+  const std::string own_folder = std::filesystem::path(path).parent_path();
+  std::vector<const char*> folders{own_folder.c_str()};
+  for (const std::string& folder : include_folders) folders.push_back(folder.c_str());
+  folders.push_back(nullptr);
+
+  flatbuffers::IDLOptions options;
+  // The parser allows a feature only if the language that it is to generate has it.
+  options.lang_to_generate = flatbuffers::IDLOptions::kCpp;
+  options.binary_schema_builtins = true;
+  options.no_warnings = true;
+  flatbuffers::Parser parser(options);
+  if (!parser.Parse(text.c_str(), folders.data(), path.c_str())) {
+    return Error{ErrorCode::bad_input, std::string(trimmed(parser.error_))};
+  }
+
+  SchemaFile file{.path = path};
+  if (parser.root_struct_def_ != nullptr) file.root_type = name_of(*parser.root_struct_def_);
+  for (const auto* enumeration : parser.enums_.vec) file.names.push_back(name_of(*enumeration));
+  for (const flatbuffers::StructDef* table : parser.structs_.vec) {
+    file.names.push_back(name_of(*table));
+    wrap_large_defaults(*table);
+    if (const auto noted = note_event(*table, file.events); !noted) {
+      return located(path + ": " + table->name, noted.error());
+    }
+  }
+  parser.Serialize();
+  file.binary.assign(reinterpret_cast<const char*>(parser.builder_.GetBufferPointer()),
+                     parser.builder_.GetSize());
+  return file;
+}
+
+Result<Layout> SchemaFile::layout_of(std::string_view table) const {
+  auto layout = decode_schema(binary, table);
+  if (!layout) return located(path, layout.error());
+  return layout;
+}
+
+}  // namespace stela::schema
