@@ -5,6 +5,8 @@
 
 #include <absl/strings/escaping.h>
 
+#include <stela/schema.hpp>
+
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
 #include "base/text.hpp"
@@ -69,6 +71,14 @@ Result<AttributeKind> extension_kind(const JsonMember& member) {
   return refuse(member, "must be a string, a boolean or an integer of 32 bits");
 }
 
+Result<void> decode_base64(const JsonMember& member, std::string& bytes) {
+  if (member.kind == JsonKind::string &&
+      absl::Base64Unescape({member.text.data(), member.text.size()}, &bytes)) {
+    return {};
+  }
+  return make_error(ErrorCode::bad_input, "{} is not a string in base64", member.name);
+}
+
 Result<void> read_attribute(const JsonMember& member, IncomingEvent& incoming) {
   const std::string_view name = member.name;
   const auto* text = std::ranges::find(text_attributes, name, &TextAttribute::name);
@@ -77,8 +87,10 @@ Result<void> read_attribute(const JsonMember& member, IncomingEvent& incoming) {
   } else if (name == "time") {
     const std::string_view time = STELA_TRY(text_of(member));
     incoming.event.time = STELA_TRY(parse_rfc3339(time));
+  } else if (name == schemas_attribute) {
+    return decode_base64(member, incoming.schemas);
   } else if (name != "specversion" && name != "streamversion" && name != "position" &&
-             name != "data" && name != "data_base64") {
+             name != "data" && name != "data_base64" && name != bytes_attribute) {
     const AttributeKind kind = STELA_TRY(extension_kind(member));
     if (name == "stream") {
       incoming.stream = member.text;
@@ -86,15 +98,6 @@ Result<void> read_attribute(const JsonMember& member, IncomingEvent& incoming) {
       set_extension(incoming, {name, member.text, kind});
     }
   }
-  return {};
-}
-
-Result<void> read_base64(const JsonMember& member, Event& event) {
-  if (member.kind != JsonKind::string ||
-      !absl::Base64Unescape({member.text.data(), member.text.size()}, &event.data)) {
-    return make_error(ErrorCode::bad_input, "data_base64 is not a string in base64");
-  }
-  event.data_form = DataForm::binary;
   return {};
 }
 
@@ -112,12 +115,22 @@ void read_data(const JsonMember& member, Event& event) {
   if (form != usual || event.data.empty()) event.data_form = form;
 }
 
-Result<void> read_payload(Members members, Event& event) {
+Result<void> read_payload(Members members, IncomingEvent& incoming) {
+  Event& event = incoming.event;
+  const JsonMember* bytes = find(members, bytes_attribute);
+  const bool has_bytes = bytes != nullptr && bytes->kind != JsonKind::null;
   const JsonMember* data = find(members, "data");
   const JsonMember* base64 = find(members, "data_base64");
   if (base64 != nullptr && base64->kind != JsonKind::null) {
-    if (data == nullptr) return read_base64(*base64, event);
-    return make_error(ErrorCode::bad_input, "the event has both data and data_base64");
+    event.data_form = DataForm::binary;
+    if (data == nullptr && !has_bytes) return decode_base64(*base64, event.data);
+    return make_error(ErrorCode::bad_input, "the event has both {} and data_base64",
+                      has_bytes ? bytes_attribute : "data");
+  }
+  if (has_bytes) {
+    if (data != nullptr) incoming.shown_data = data->json;
+    event.content_type = flatbuffers_content_type;
+    return decode_base64(*bytes, event.data);
   }
   if (data != nullptr) read_data(*data, event);
   return {};
@@ -127,6 +140,8 @@ Result<void> read_payload(Members members, Event& event) {
 void clear(IncomingEvent& incoming) {
   Event& event = incoming.event;
   incoming.stream.clear();
+  incoming.schemas.clear();
+  incoming.shown_data = {};
   for (const auto& field : Context::fields) (incoming.context.*field.member).clear();
   for (const auto& text : text_attributes) (event.*text.member).clear();
   event.data.clear();
@@ -174,7 +189,7 @@ Result<void> CloudEventReader::read(std::string_view json, IncomingEvent& incomi
     return refuse({.name = *twice}, "is given twice");
   }
   Event& event = incoming.event;
-  STELA_TRY(read_payload(members, event));
+  STELA_TRY(read_payload(members, incoming));
   if (incoming.stream.empty()) {
     incoming.stream = event.subject.empty() ? event.source : event.subject;
   }

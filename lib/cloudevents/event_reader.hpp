@@ -17,6 +17,10 @@ struct IncomingEvent {
   std::string stream{};
   Event event{};
   Context context{};
+  /// From an export: the schemas of the event's type and version, as the store keeps them.
+  std::string schemas{};
+  /// From an export: the JSON that it showed for the event's bytes, until the next one is read.
+  std::string_view shown_data{};
 };
 
 /// Puts an extension attribute where Stela keeps it: in the context, the schema version, the tags

@@ -25,7 +25,7 @@ Result<std::uint64_t> number(const std::string& text) {
   return refuse(text, "a whole number from 0 up");
 }
 
-Result<std::uint32_t> attempts(const std::string& text) {
+Result<std::uint32_t> ordinal(const std::string& text) {
   if (const std::uint32_t parsed = parse_number<std::uint32_t>(text).value_or(0)) return parsed;
   return refuse(text, "a whole number from 1 up");
 }
@@ -43,6 +43,12 @@ Result<Expect> expected_version(const std::string& text) {
   if (text == "exists") return Expect::exists;
   if (const auto version = parse_number<std::uint64_t>(text)) return Expect(*version);
   return refuse(text, R"(a version, "exists" or "any")");
+}
+
+Result<PayloadFormat> payload_format(const std::string& text) {
+  if (text == "stored") return PayloadFormat::stored;
+  if (text == "json") return PayloadFormat::json;
+  return make_error(ErrorCode::bad_input, "{} is neither stored nor json", excerpt(text));
 }
 
 Result<Start> start(const std::string& text) {

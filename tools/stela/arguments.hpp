@@ -15,10 +15,12 @@ Result<std::string> any_text(const std::string& text);
 /// Refuses the empty text, which is more likely an unset variable than a wish for the default.
 Result<std::string> name(const std::string& text);
 Result<std::uint64_t> number(const std::string& text);
-Result<std::uint32_t> attempts(const std::string& text);
+/// From 1 up.
+Result<std::uint32_t> ordinal(const std::string& text);
 Result<Time> time(const std::string& text);
 Result<std::chrono::milliseconds> duration(const std::string& text);
 Result<Expect> expected_version(const std::string& text);
+Result<PayloadFormat> payload_format(const std::string& text);
 Result<Start> start(const std::string& text);
 
 }  // namespace stela::cli::argument

@@ -20,7 +20,8 @@ struct Parse {
   std::function<Result<void>()> chosen{};
 };
 
-enum class Access { reads, writes };
+/// To a store.
+enum class Access { none, reads, writes };
 
 /// Declares the arguments of one command, each with the field that it fills.
 template <class Command>
@@ -32,8 +33,9 @@ class Declaration {
     app_.callback([&parse, command = command_] {
       parse.chosen = [&parse, command] { return command->run(parse.call); };
     });
-    value("STORE", parse.call.store_path, argument::name, "The store's folder")->required();
     flag("--json", parse.call.json, "Print JSON Lines");
+    if (access == Access::none) return;
+    value("STORE", parse.call.store_path, argument::name, "The store's folder")->required();
     if (access == Access::reads) return;
     value("--lock-timeout DURATION", parse.call.lock_timeout, argument::duration,
           "How long to wait for another writer (10s)");
@@ -95,6 +97,8 @@ void declare_append(CLI::App& app, Parse& parse) {
   append.values("--attr NAME=VALUE", append->attributes, any_text, "A CloudEvents attribute");
   append.values("--tag TAG", event.tags, name, "A label to read by");
   append.value("--content-type TYPE", event.content_type, name, "DATA's media type (JSON)");
+  append.value("--schema-version N", event.schema_version, ordinal,
+               "The type's version (its only registered one)");
   append.value("--tenant NAME", append->incoming.context.tenant, any_text, "The stream's tenant");
 }
 
@@ -147,7 +151,7 @@ void declare_upkeep(CLI::App& app, Parse& parse) {
 
 template <class Command>
 void declare_retries(Declaration<Command>& command, RetryPolicy& retry) {
-  command.value("--max-attempts N", retry.max_attempts, attempts, "Before giving up on one (12)");
+  command.value("--max-attempts N", retry.max_attempts, ordinal, "Before giving up on one (12)");
   command.value("--retry-delay DURATION", retry.first_delay, duration,
                 "The first wait, which then doubles (1s)");
 }
@@ -159,6 +163,7 @@ void declare_relay(CLI::App& app, Parse& parse) {
   relay.value("--start now|N|TIME", relay->options.start, start,
               "Where a new relay starts (the beginning)");
   relay.flag("--drain", relay->drain, "End once all that can be delivered is");
+  relay.value("--payloads FORMAT", relay->options.payloads, payload_format, help::payloads);
   declare_retries(relay, relay->options.retry);
 }
 
@@ -168,6 +173,7 @@ void declare_replay(CLI::App& app, Parse& parse) {
   replay.value("--stream STREAM", replay->query.stream, name, "Only this stream");
   declare_query(replay);
   replay.flag("--dry-run", replay->dry_run, "Only count the events");
+  replay.value("--payloads FORMAT", replay->payloads, payload_format, help::payloads);
   declare_retries(replay, replay->retry);
 }
 
@@ -201,6 +207,30 @@ void declare_outbox(CLI::App& app, Parse& parse) {
   declare(remove, help::outbox_remove);
 }
 
+void declare_schema(CLI::App& app, Parse& parse) {
+  CLI::App& schema = *app.add_subcommand(help::schema.name, help::schema.summary);
+  schema.footer(help::schema.examples)->require_subcommand(0, 1);
+  const char* includes = "A further folder of included files";
+
+  Declaration<SchemaCheckCommand> check(schema, parse, help::schema_check, Access::none);
+  check.value("OLD", check->old_file, name, "The .fbs file that wrote the events")->required();
+  check.value("NEW", check->new_file, name, "The one that is to read them")->required();
+  check.values("-I,--include FOLDER", check->include_folders, name, includes);
+
+  Declaration<SchemaAddCommand> add(schema, parse, help::schema_add, Access::writes);
+  add.value("FILE", add->file, name, "A .fbs file")->required();
+  add.value("--type TYPE", add->choice.type, name, "The stored name (all that FILE declares)");
+  add.value("--version N", add->choice.version, ordinal, "The version (as FILE declares, or 1)");
+  add.values("-I,--include FOLDER", add->include_folders, name, includes);
+
+  const Declaration<SchemaListCommand> list(schema, parse, help::schema_list, Access::reads);
+
+  Declaration<SchemaShowCommand> show(schema, parse, help::schema_show, Access::reads);
+  show.value("TYPE,--type TYPE", show->choice.type, name, "The stored name")->required();
+  show.value("--version N", show->choice.version, ordinal, "The version (the highest)");
+  show.value("--revision N", show->revision, ordinal, "The revision (the newest)");
+}
+
 /// Such as "stela outbox skip", as far as the arguments were understood.
 std::string command_path(const CLI::App& app) {
   const auto chosen = app.get_subcommands();
@@ -218,7 +248,7 @@ Result<void> run_command_line(int argc, char** argv, Invocation& call) {
   app.group("Commands")->footer(help::stela.examples)->require_subcommand(0, 1);
   Parse parse{call};
   for (const auto declare : {declare_append, declare_import, declare_read, declare_upkeep,
-                             declare_relay, declare_replay, declare_outbox}) {
+                             declare_relay, declare_replay, declare_outbox, declare_schema}) {
     declare(app, parse);
   }
   std::string problem = "a command is missing";

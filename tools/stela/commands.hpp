@@ -12,6 +12,7 @@
 #include "console.hpp"
 #include "operations/import/options.hpp"
 #include "operations/query.hpp"
+#include "operations/schemas.hpp"
 
 namespace stela::cli {
 
@@ -85,6 +86,7 @@ struct ReplayCommand {
   std::string url{};
   Query query{};
   RetryPolicy retry{};
+  PayloadFormat payloads = PayloadFormat::stored;
   bool dry_run = false;
 
   Result<void> run(Invocation& call) const;
@@ -100,6 +102,34 @@ struct OutboxCommand {
   bool confirmed = false;
   /// For `retarget`. Empty: wherever the next start sends.
   std::string url{};
+
+  Result<void> run(Invocation& call) const;
+};
+
+struct SchemaCheckCommand {
+  std::string old_file{};
+  std::string new_file{};
+  std::vector<std::string> include_folders{};
+
+  Result<void> run(Invocation& call) const;
+};
+
+struct SchemaAddCommand {
+  std::string file{};
+  std::vector<std::string> include_folders{};
+  SchemaChoice choice{};
+
+  Result<void> run(Invocation& call) const;
+};
+
+struct SchemaListCommand {
+  static Result<void> run(Invocation& call);
+};
+
+struct SchemaShowCommand {
+  SchemaChoice choice{};
+  /// 0: the newest.
+  std::uint32_t revision = 0;
 
   Result<void> run(Invocation& call) const;
 };

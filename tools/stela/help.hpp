@@ -13,6 +13,8 @@ namespace help {
 
 inline constexpr const char* url = "- for standard output, or file:PATH";
 
+inline constexpr const char* payloads = "FlatBuffers as they are stored, or as json (stored)";
+
 inline constexpr Help stela{"stela", "An event store that publishes its events, in order.",
                             R"(Examples:
   stela append orders.db order-17 OrderPlaced '{"total": 42}'
@@ -104,6 +106,29 @@ inline constexpr Help outbox_retarget{"retarget", "Let a relay go on to another 
 
 inline constexpr Help outbox_remove{"remove", "Forget a relay, with its cursor", R"(Example:
   stela outbox remove orders.db --name audit)"};
+
+inline constexpr Help schema{"schema", "Check, register and show FlatBuffers schemas", R"(Examples:
+  stela schema check released/order.fbs order.fbs
+  stela schema add orders.db order.fbs --type OrderPlaced)"};
+
+inline constexpr Help schema_check{"check", "Tell whether a new schema reads what an old one wrote",
+                                   R"(It exits with 1 if stored events are at risk.
+
+Example:
+  stela schema check released/order.fbs order.fbs)"};
+
+inline constexpr Help schema_add{"add", "Register schemas, creating the store if needed",
+                                 R"(One that would misread stored events is refused.
+
+Examples:
+  stela schema add orders.db events.fbs
+  stela schema add orders.db order.fbs --type OrderPlaced --version 2)"};
+
+inline constexpr Help schema_list{"list", "List the registered types and versions", R"(Example:
+  stela schema list orders.db)"};
+
+inline constexpr Help schema_show{"show", "Print a registered schema as a .fbs file", R"(Example:
+  stela schema show orders.db OrderPlaced --version 2)"};
 
 }  // namespace help
 }  // namespace stela::cli

@@ -92,6 +92,7 @@ Result<void> ReplayCommand::run(Invocation& call) const {
   ReplayOptions options = STELA_TRY(replay_options_for(store, query));
   options.dry_run = dry_run;
   options.delivery.retry = retry;
+  options.delivery.payloads = payloads;
   options.stop = stop_on_signal();
   ProgressBar bar;
   if (may_show_progress(url)) {

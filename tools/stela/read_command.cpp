@@ -1,10 +1,9 @@
-#include <stela/cloudevents.hpp>
-
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/time_text.hpp"
 #include "cloudevents/payload.hpp"
 #include "commands.hpp"
+#include "operations/export.hpp"
 #include "signals.hpp"
 #include "table.hpp"
 
@@ -24,8 +23,10 @@ std::string payload_for_people(const EventView& event) {
 /// Prints events as CloudEvents or as a table.
 class EventPrinter {
  public:
-  explicit EventPrinter(Invocation& call)
+  EventPrinter(Invocation& call, const Store& store)
       : call_(call),
+        export_(store),
+        catalog_(store),
         table_(call.out, {{"POSITION", Table::Align::right, Colour::dim},
                           {"TIME", Table::Align::left, Colour::dim},
                           {"STREAM", Table::Align::left, Colour::cyan},
@@ -36,22 +37,27 @@ class EventPrinter {
   bool operator()(const EventView& event) {
     printed_any_ = true;
     if (call_.json) {
-      append_json(call_.out.buffer(), event);
-      return call_.out.end_line();
+      outcome_ = export_.append(call_.out.buffer(), event);
+      return outcome_ && call_.out.end_line();
     }
     const Time time = std::chrono::floor<std::chrono::milliseconds>(event.time);
     return table_.add({fmt::format("{}", event.position), TimeText(time).str(),
                        stream_label(event.stream, event.context.tenant),
                        fmt::format("{}", event.version), std::string(event.type),
-                       payload_for_people(event)});
+                       payload_for_people(catalog_.as_json(event).value_or(event))});
   }
 
   bool flush() { return table_.flush(); }
   bool printed_any() const { return printed_any_; }
+  /// Why printing stopped, if the store is to blame.
+  const Result<void>& outcome() const { return outcome_; }
 
  private:
   Invocation& call_;
+  Export export_;
+  schema::Catalog catalog_;
   Table table_;
+  Result<void> outcome_;
   bool printed_any_ = false;
 };
 
@@ -74,25 +80,26 @@ Result<void> print_by_id(const Store& store, const ReadCommand& command, EventPr
                       excerpt(command.id));
   }
   print(*event);
-  return {};
+  return print.outcome();
 }
 
 }  // namespace
 
 Result<void> ReadCommand::run(Invocation& call) const {
   const Store store = STELA_TRY(call.open(OpenMode::read_only));
-  EventPrinter print(call);
+  EventPrinter print(call, store);
   if (!id.empty()) return print_by_id(store, *this, print);
   if (follow) {
     const std::stop_token stop = stop_on_signal();
-    return follow_events(
+    STELA_TRY(follow_events(
         store, query,
         [&](const EventView& event) { return print(event) && !stop.stop_requested(); },
-        [&] { return print.flush() && !stop.stop_requested() && !stdout_is_abandoned(); });
+        [&] { return print.flush() && !stop.stop_requested() && !stdout_is_abandoned(); }));
+    return print.outcome();
   }
   STELA_TRY(read_events(store, query, print));
   if (!print.printed_any() && !call.json) tell("No events.");
-  return {};
+  return print.outcome();
 }
 
 }  // namespace stela::cli

@@ -42,10 +42,13 @@ std::string describe(const ImportSummary& summary) {
 Result<void> AppendCommand::run(Invocation& call) const {
   IncomingEvent typed = incoming;
   if (data) typed.event.data = *data == "-" ? STELA_TRY(read_payload_from_stdin()) : *data;
-  const auto [stream, event, context] =
+  const IncomingEvent prepared =
       STELA_TRY(prepare_append(std::move(typed), attributes, data.has_value()));
   const Store store = STELA_TRY(call.open(OpenMode::create));
-  const Appended appended = STELA_TRY(store.append(stream, expect, event, {.context = context}));
+  const std::string& stream = prepared.stream;
+  const Event event = STELA_TRY(fit_to_schema(store, prepared.event));
+  const Appended appended =
+      STELA_TRY(store.append(stream, expect, event, {.context = prepared.context}));
   call.out.line(call.json ? to_json(appended)
                           : fmt::format("{} {} at version {}, position {}.",
                                         appended.repeated ? "Already in" : "Appended to",

@@ -100,6 +100,7 @@ Result<void> Import::check_records(const Progress& progress) {
       "checking", progress, [&](const Record& record, std::size_t index) -> Result<void> {
         trial.clear();
         STELA_TRY(trial.append(record.stream, Expect::any, record.event, record.context).check());
+        STELA_TRY(schemas_.check(record));
         if (id_origin_ == IdOrigin::input && STELA_TRY(repeats.is_repeat(record))) {
           skipped_[index] = true;
           ++summary_.repeated;
@@ -124,6 +125,7 @@ Result<void> Import::skip_stored(const Store& store, const Progress& progress) {
 
 Result<ImportSummary> Import::commit_to(const Store& store, const Progress& progress) && {
   STELA_TRY(skip_stored(store, progress));
+  STELA_TRY(schemas_.add_to(store));
   const std::uint64_t wanted = skipped_.size() - summary_.skipped();
   PieceWriter writer(store);
   std::optional<Error> failure;

@@ -6,6 +6,7 @@
 #include <stela/result.hpp>
 #include <stela/store.hpp>
 
+#include "operations/import/carried_schemas.hpp"
 #include "operations/import/identities.hpp"
 #include "operations/import/input.hpp"
 #include "operations/import/options.hpp"
@@ -23,8 +24,9 @@ class Import {
   static Result<Import> check(const std::string& path, ImportOptions options,
                               const Progress& progress = {});
 
-  /// Checks the records' identities against the store, then commits those that are new, durably and
-  /// in the file's order. If it fails or is stopped midway, the error says how many were stored.
+  /// Checks the records' identities against the store, adds their schemas, then commits those that
+  /// are new, durably and in the file's order. If it fails or is stopped midway, the error says how
+  /// many were stored.
   Result<ImportSummary> commit_to(const Store& store, const Progress& progress = {}) &&;
 
  private:
@@ -44,6 +46,7 @@ class Import {
   IdOrigin id_origin_;
   /// By the record's index.
   std::vector<bool> skipped_;
+  CarriedSchemas schemas_;
   ImportSummary summary_;
 };
 

@@ -1,0 +1,38 @@
+#include "operations/export.hpp"
+
+#include <absl/strings/escaping.h>
+
+#include <stela/cloudevents.hpp>
+#include <stela/schema.hpp>
+
+#include "base/errors.hpp"
+#include "base/event_rules.hpp"
+#include "base/strings.hpp"
+
+namespace stela {
+
+Result<void> Export::append(std::string& out, const EventView& event) {
+  const bool typed = event.content_type == flatbuffers_content_type;
+  const schema::Catalog::Entry* entry = typed ? STELA_TRY(catalog_.find(event)) : nullptr;
+  if (entry == nullptr) {
+    append_json(out, event);
+    return {};
+  }
+  attributes_.assign(event.attributes.begin(), event.attributes.end());
+  std::uint64_t& written = written_[{std::string(event.type), event.schema_version}];
+  if (std::exchange(written, entry->edition) != entry->edition) {
+    absl::Base64Escape(entry->row, &schemas_);
+    attributes_.push_back({schemas_attribute, schemas_});
+  }
+  const Result<EventView> json = catalog_.as_json(event);
+  if (json) {
+    absl::Base64Escape(to_absl(event.data), &bytes_);
+    attributes_.push_back({bytes_attribute, bytes_});
+  }
+  EventView shown = json.value_or(event);
+  shown.attributes = attributes_;
+  append_json(out, shown);
+  return {};
+}
+
+}  // namespace stela
