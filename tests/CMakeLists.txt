@@ -15,13 +15,18 @@ target_link_libraries(stela_test_support PUBLIC stela stela_internals Catch2::Ca
 target_compile_definitions(stela_test_support PRIVATE
   STELA_TEST_DATA="${STELA_TEST_DATA}" STELA_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
-# Each other folder becomes one program, test-FOLDER.
+# Each other folder becomes one program, test-FOLDER, with the events of its .fbs files.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 foreach(part IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp)
   if(sources AND NOT part STREQUAL "support")
     add_executable(test-${part} ${sources})
     target_link_libraries(test-${part} PRIVATE stela_test_support Catch2::Catch2WithMain)
+    file(GLOB event_schemas CONFIGURE_DEPENDS ${part}/*.fbs)
+    if(event_schemas)
+      stela_add_events(test-${part}-events ${event_schemas})
+      target_link_libraries(test-${part} PRIVATE test-${part}-events)
+    endif()
     catch_discover_tests(test-${part} TEST_PREFIX "${part}: "
       PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
   endif()
