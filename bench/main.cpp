@@ -54,6 +54,7 @@ bool run_benchmarks(Settings settings) {
   add_relay_workloads(suite);
   add_scale_workloads(suite);
   add_lookup_workloads(suite);
+  add_typed_workloads(suite);
   add_command_line_workloads(suite);
 
   if (!settings.alone.empty()) {

@@ -4,6 +4,10 @@ foreach(example quickstart custom-transport order-service)
   target_link_libraries(${example} PRIVATE stela::stela)
 endforeach()
 
+stela_add_events(account-events three_generations/account.fbs)
+add_executable(three-generations three_generations/main.cpp)
+target_link_libraries(three-generations PRIVATE account-events)
+
 # Two of them keep their files in the working directory, so each run gets a new one.
 function(add_example_test example expected_output)
   add_test(NAME "example: ${example}" COMMAND sh -c
@@ -15,3 +19,4 @@ endfunction()
 add_example_test(quickstart "order-17 v1 OrderPlaced")
 add_example_test(custom-transport "greetings <- Greeted")
 add_example_test(order-service "published 6 events, 0 left")
+add_example_test(three-generations "balance 4150 at version 3")

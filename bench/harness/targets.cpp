@@ -21,6 +21,11 @@ Target within(const std::string& workload, const std::string& counter, double fa
   return {{workload + "/stela", counter}, at_most, factor, {workload + "/stela", prefix + counter}};
 }
 
+/// Against the same work on raw bytes, in the same run.
+Target near_raw(const std::string& workload, double factor) {
+  return {{workload + "/stela"}, at_least, factor, {workload + "/stela", "raw_items_per_second"}};
+}
+
 Target capped(const std::string& workload, const std::string& counter, double most) {
   return {{workload + "/stela", counter}, at_most, most};
 }
@@ -66,6 +71,12 @@ std::vector<Target> targets() {
       capped("idle", "wakeups", 0),
       faster("import", 2, "sqlite"),
       faster("read_json", 2, "sqlite"),
+
+      near_raw("typed_durable", 0.9),
+      near_raw("typed_buffered", 0.9),
+      near_raw("typed_load", 0.9),
+      near_raw("no_upcast", 0.97),
+      {{"render_json/stela"}, at_least, 1e6},
   };
 }
 

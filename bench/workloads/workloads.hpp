@@ -9,6 +9,7 @@ void add_read_workloads(Suite& suite);
 void add_relay_workloads(Suite& suite);
 void add_scale_workloads(Suite& suite);
 void add_lookup_workloads(Suite& suite);
+void add_typed_workloads(Suite& suite);
 void add_command_line_workloads(Suite& suite);
 
 }  // namespace stela::bench
