@@ -25,7 +25,8 @@ enum class OpenMode {
 };
 
 /// Hands a task to a thread of your choice, such as an event loop's. It is called on the commit
-/// path, so it must neither block nor run the task itself.
+/// path, so it must neither block nor run the task itself. If it drops the task, or throws, those
+/// commits stand and their callbacks are not called.
 using Executor = std::function<void(std::function<void()>)>;
 
 struct StoreOptions {
@@ -74,7 +75,7 @@ struct Verified {
 };
 
 /// A shared handle to an event store in a folder. Copies are cheap, every member is thread-safe,
-/// and the store closes with the last copy.
+/// and the store closes with the last copy, or when the program exits.
 class Store {
  public:
   /// One process at a time may write: another gets `in_use`, with the holder's name.

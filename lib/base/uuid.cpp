@@ -1,7 +1,9 @@
 #include "base/uuid.hpp"
 
 #include <array>
-#include <random>
+#include <unistd.h>
+
+#include "base/errors.hpp"
 
 namespace stela {
 namespace {
@@ -14,10 +16,10 @@ constexpr std::array<std::uint8_t, 16> byte_offsets{0,  2,  4,  6,  9,  11, 14, 
 }  // namespace
 
 Uuid Uuid::random() {
-  std::random_device device("/dev/urandom");
-  std::uniform_int_distribution<std::uint64_t> bits;
-  return {.high = (bits(device) & ~std::uint64_t{0xF000}) | 0x4000,
-          .low = (bits(device) >> 2) | (std::uint64_t{1} << 63)};
+  Uuid bits;
+  STELA_ASSERT(::getentropy(&bits, sizeof bits) == 0);
+  return {.high = (bits.high & ~std::uint64_t{0xF000}) | 0x4000,
+          .low = (bits.low >> 2) | (std::uint64_t{1} << 63)};
 }
 
 std::optional<Uuid> Uuid::parse(std::string_view text) {

@@ -8,6 +8,7 @@
 #include "store/checksum.hpp"
 #include "store/commit_codec.hpp"
 #include "store/outbox_reads.hpp"
+#include "store/stream_reads.hpp"
 
 namespace stela {
 namespace {
@@ -110,11 +111,16 @@ Result<void> ChosenIds::match_stored(const View& view, Request& request, const I
   }
 
   std::size_t passed = 0;
+  Result<Version> version = Version();
   CommitCodec::for_each_append(*request.commit, [&](const PendingAppend& append) {
     passed += append.count;
-    request.versions.push_back(append.count > 0 ? versions[passed - 1] : append.expect.lowest);
-    return true;
+    version = append.count > 0
+                  ? versions[passed - 1]
+                  : stream_version({database_, identity_, first + passed - 1}, append.name);
+    if (version) request.versions.push_back(*version);
+    return version.has_value();
   });
+  STELA_TRY(version);
   request.position = last;
   request.repeated = true;
   return {};

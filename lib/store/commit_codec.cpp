@@ -86,6 +86,8 @@ Result<void> CommitCodec::add_append(Commit& commit, std::string_view stream, Ex
 Result<void> CommitCodec::add_row(Commit& commit, std::string_view table, std::string_view key,
                                   std::optional<std::string_view> value) {
   STELA_TRY(check_name("table name", table));
+  if (table == Identity::table)
+    return make_error(ErrorCode::bad_input, "the table {} cannot be changed", table);
   STELA_TRY(check_size(commit.bytes() + table.size() + key.size() + value.value_or("").size()));
   put_text(commit.rows_, row_key(table, key));
   put_fixed(commit.rows_, value.has_value());

@@ -38,15 +38,22 @@ Result<void> Completions::admit(const Commit& commit) {
 }
 
 void Completions::complete(AsyncRequests requests) {
-  if (executor_) {
-    auto shared = std::make_shared<AsyncRequests>(std::move(requests));
-    call_guarded("the executor", [&] {
-      executor_([self = shared_from_this(), shared] { self->run_callbacks(*shared); });
-    });
-    return;
-  }
+  if (!executor_) return hand_to_thread(std::move(requests));
+  // If the task is dropped unrun, its callbacks may hold the last handle to the store, and so must
+  // not be destroyed on the commit path.
+  const auto abandon = [self = shared_from_this()](AsyncRequests* unrun) {
+    const std::unique_ptr<AsyncRequests> owned(unrun);
+    for (const auto& async : *owned) async->abandoned = true;
+    if (!owned->empty()) self->hand_to_thread(std::move(*owned));
+  };
+  const std::shared_ptr<AsyncRequests> shared(new AsyncRequests(std::move(requests)), abandon);
+  call_guarded("the executor", [&] { executor_([this, shared] { run_callbacks(*shared); }); });
+}
+
+void Completions::hand_to_thread(AsyncRequests requests) {
   {
     const std::lock_guard lock(mutex_);
+    if (closing_) return;
     due_.push_back(std::move(requests));
     if (!thread_.joinable()) thread_ = std::thread(&Completions::run_thread, shared_from_this());
   }
@@ -59,6 +66,7 @@ void Completions::run_callbacks(AsyncRequests& requests) {
   commits_ -= requests.size();
   bytes_ -= bytes;
   for (const auto& async : requests) {
+    if (async->abandoned) continue;
     call_guarded("a commit's callback", [&] {
       if (auto* done = std::get_if<AsyncRequest::OnAppended>(&async->done)) {
         if (*done) (*done)(async->request.appended());

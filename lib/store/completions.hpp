@@ -24,6 +24,8 @@ struct AsyncRequest {
   Commit commit;
   std::variant<OnAppended, OnCommitted> done;
   Request request;
+  /// The executor dropped its task.
+  bool abandoned = false;
 };
 
 using AsyncRequests = std::vector<std::unique_ptr<AsyncRequest>>;
@@ -43,6 +45,7 @@ class Completions : public std::enable_shared_from_this<Completions> {
   void close(Deadline deadline);
 
  private:
+  void hand_to_thread(AsyncRequests requests);
   void run_callbacks(AsyncRequests& requests);
   void run_thread();
 

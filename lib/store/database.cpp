@@ -39,6 +39,8 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role
   database->env_ = rocksdb::NewCompositeEnv(files);
   auto [options, stream_memtables, families] = tune(memory_budget);
   database->stream_memtables_ = std::move(stream_memtables);
+  // A follower's failures are mostly races with the writer, after which it tries again.
+  options.info_log = forwarding_logger(role == Role::follower ? LogLevel::info : LogLevel::error);
   options.env = database->env_.get();
   options.create_if_missing = options.create_missing_column_families = role == Role::creator;
 
@@ -110,6 +112,8 @@ Result<void> Database::write(rocksdb::WriteBatch& batch, Logging logging) const 
 
 Result<void> Database::sync_log() const { return checked(db_->SyncWAL()); }
 
+std::uint64_t Database::sequence() const { return db_->GetLatestSequenceNumber(); }
+
 Result<void> Database::flush() const {
   rocksdb::FlushOptions options;
   options.allow_write_stall = true;  // rather than wait for compactions first
@@ -119,16 +123,20 @@ Result<void> Database::flush() const {
 Result<void> Database::compact() const {
   STELA_TRY(flush());
   rocksdb::CompactRangeOptions everything;
+  everything.canceled = &compacting_cancelled_;
   everything.exclusive_manual_compaction = false;
   everything.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
   for (auto* family : handles_) {
     STELA_TRY(checked(db_->SetOptions(family, thorough_compression(family->GetName()))));
     const rocksdb::Status compacted = db_->CompactRange(everything, family, nullptr, nullptr);
     STELA_TRY(checked(db_->SetOptions(family, usual_compression())));
+    if (compacted.IsManualCompactionPaused()) return closed_error();
     STELA_TRY(checked(compacted));
   }
   return {};
 }
+
+void Database::cancel_compacting() const { compacting_cancelled_ = true; }
 
 Result<void> Database::merge_small_files() const {
   rocksdb::CompactionOptions options;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <span>
@@ -87,10 +88,14 @@ class Database {
 
   Result<void> write(rocksdb::WriteBatch& batch, Logging logging) const;
   Result<void> sync_log() const;
+  /// Rises with each write, once that can be read.
+  std::uint64_t sequence() const;
 
   /// Moves everything from the log into table files.
   Result<void> flush() const;
   Result<void> compact() const;
+  /// Ends a `compact` on another thread.
+  void cancel_compacting() const;
   /// RocksDB never merges files whose keys rise, however small short sessions have left them.
   Result<void> merge_small_files() const;
   Result<void> verify_checksums() const;
@@ -104,6 +109,7 @@ class Database {
   }
 
   bool follows_ = false;
+  mutable std::atomic<bool> compacting_cancelled_ = false;
   std::shared_ptr<Tidier> tidier_;
   std::shared_ptr<const StreamMemtables> stream_memtables_;
   std::unique_ptr<rocksdb::Env> env_;

@@ -40,10 +40,7 @@ Result<Store> Engine::open(const std::string& path, StoreOptions options,
   STELA_TRY(engine->start(files));
   // Handles are counted apart from the engine, which companions keep alive too.
   return Store(std::shared_ptr<Engine>(engine.get(), [engine = engine](Engine*) mutable {
-    const auto last = std::move(engine);
-    const auto closed =
-        last->close(std::chrono::steady_clock::now() + last->options_.close_timeout);
-    if (!closed) log(LogLevel::error, located("closing " + last->folder_, closed.error()).message);
+    std::exchange(engine, nullptr)->close_and_log();
   }));
 }
 
@@ -83,8 +80,33 @@ Result<void> Engine::close(Deadline deadline) {
   if (writer_) closed = writer_->close(deadline);
   if (follower_) follower_->close();
   publisher_.end(closed_error());
+  Result<void> released = release_database(deadline);
+  return closed ? released : closed;
+}
+
+/// The database's last user closes it, and so unlocks the folder. That should be this thread.
+Result<void> Engine::release_database(Deadline deadline) {
+  const std::shared_ptr<const Database> database = current_database();
   set_database(nullptr);
-  return closed;
+  if (!writer_ || views_on_this_thread > 0) return {};
+  while (database.use_count() > 1) {
+    if (std::chrono::steady_clock::now() >= deadline) {
+      return make_error(ErrorCode::timed_out,
+                        "the store is closed, but stays locked until its last read ends");
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return {};
+}
+
+Deadline Engine::default_close_deadline() const {
+  constexpr std::chrono::milliseconds longest = std::chrono::years(100);
+  return std::chrono::steady_clock::now() + std::min(options_.close_timeout, longest);
+}
+
+void Engine::close_and_log() {
+  const auto closed = close(default_close_deadline());
+  if (!closed) log(LogLevel::error, located("closing " + folder_, closed.error()).message);
 }
 
 Result<void> attach(const Store& store, const std::string& name,

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <string>
 
+#include <absl/cleanup/cleanup.h>
+
 #include <stela/store.hpp>
 
 #include "store/follower.hpp"
@@ -45,15 +47,23 @@ class Engine : public std::enable_shared_from_this<Engine> {
     const Position last = publisher_.position();
     const auto database = current_database();
     if (!database) return closed_error();
+    ++views_on_this_thread;
+    const absl::Cleanup leave = [] { --views_on_this_thread; };
     return read(View{*database, identity_, last});
   }
 
+  Deadline default_close_deadline() const;
   Result<void> close(Deadline deadline);
+  /// For when nobody is left to be told of an error.
+  void close_and_log();
 
  private:
   Result<void> start(const std::shared_ptr<rocksdb::FileSystem>& files);
   std::shared_ptr<const Database> current_database() const;
+  Result<void> release_database(Deadline deadline);
   void set_database(std::shared_ptr<const Database> database);
+
+  static inline thread_local int views_on_this_thread = 0;
 
   std::string folder_;
   StoreOptions options_;

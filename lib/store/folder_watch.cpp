@@ -21,9 +21,9 @@ Result<FolderWatch> FolderWatch::open(const std::string& folder) {
   return watch;
 }
 
-bool FolderWatch::wait() const {
+bool FolderWatch::wait(std::optional<std::chrono::milliseconds> timeout) const {
   std::array<pollfd, 2> sources{{{changes_.get(), POLLIN, 0}, {cancelled_.get(), POLLIN, 0}}};
-  ::poll(sources.data(), sources.size(), /*timeout=*/-1);
+  ::poll(sources.data(), sources.size(), timeout ? static_cast<int>(timeout->count()) : -1);
   std::array<char, 16 << 10> discarded;
   std::ignore = ::read(changes_.get(), discarded.data(), discarded.size());
   return sources[1].revents == 0;

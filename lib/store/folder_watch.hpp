@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <optional>
 #include <string>
 
 #include <stela/result.hpp>
@@ -14,7 +16,7 @@ class FolderWatch {
   static Result<FolderWatch> open(const std::string& folder);
 
   /// Returns at once if there was a write since the last call. False once cancelled.
-  bool wait() const;
+  bool wait(std::optional<std::chrono::milliseconds> timeout) const;
 
   /// Ends this and every later wait. Thread-safe.
   void cancel() const;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/errors.hpp"
+#include "base/log.hpp"
 #include "store/follower_files.hpp"
 #include "store/opening.hpp"
 #include "store/run_cursor.hpp"
@@ -14,6 +15,10 @@ std::set<std::string> file_names(const std::string& folder) {
   std::vector<std::string> names;
   rocksdb::FileSystem::Default()->GetChildren(folder, {}, &names, nullptr).PermitUncheckedError();
   return {names.begin(), names.end()};
+}
+
+Error overtaken() {
+  return {ErrorCode::busy, "the writer changes the store faster than it can be opened"};
 }
 
 }  // namespace
@@ -36,28 +41,27 @@ Result<Head> Follower::advance() {
   if (database_) {
     if (auto head = catch_up()) return head;
   }
-  // Opening can lose a race with the writer deleting a file. Among files that stand still, a
-  // failure is real.
+  // Opening can lose a race with the writer. Among files that stand still, a failure is real.
   constexpr int max_attempts = 100;
   for (int attempt = 1;; ++attempt) {
     const auto before = file_names(folder_);
     auto head = reopen();
-    if (head || attempt == max_attempts || file_names(folder_) == before) return head;
+    if (head || attempt == max_attempts) return head;
+    if (head.error().code != ErrorCode::busy && file_names(folder_) == before) return head;
   }
 }
 
-/// Within one log file only: across a flush, RocksDB can keep a replayed row above its newer value.
 Result<Head> Follower::catch_up() {
-  const Error moved_on{ErrorCode::io, "the writer has begun another log file"};
-  if (STELA_TRY(files_->has_new_log_file())) return moved_on;
+  if (!STELA_TRY(files_->can_continue())) return overtaken();
   STELA_TRY(database_->catch_up());
-  if (STELA_TRY(files_->has_new_log_file())) return moved_on;
+  if (!STELA_TRY(files_->can_continue())) return overtaken();
   return read_head(*database_);
 }
 
 Result<Head> Follower::reopen() {
   auto files = STELA_TRY(FollowerFiles::open(folder_));
   auto database = Database::open(folder_, Database::Role::follower, files, memory_budget_);
+  if (STELA_TRY(files->is_outdated())) return overtaken();
   STELA_TRY(files->log_status());
   if (!database) return std::move(database).error();
   const Head head = STELA_TRY(read_checked_head(**database, files->mark(), files->log()));
@@ -81,8 +85,18 @@ Result<void> Follower::keep_following() {
 void Follower::follow() {
   // Each refresh syncs the writer's log, so a busy writer is left some room.
   constexpr std::chrono::milliseconds pause(2);
-  while (watch_->wait()) {
-    if (auto refreshed = refresh(); !refreshed) return publisher_.end(std::move(refreshed).error());
+  constexpr std::chrono::milliseconds pause_after_failure(200);
+  Result<void> refreshed;
+  while (watch_->wait(refreshed ? std::nullopt : std::optional(pause_after_failure))) {
+    const bool had_failed = !refreshed;
+    refreshed = refresh();
+    if (!refreshed) {
+      const ErrorCode code = refreshed.error().code;
+      if (code != ErrorCode::io && code != ErrorCode::busy)
+        return publisher_.end(refreshed.error());
+      if (!had_failed)
+        log(LogLevel::warning, "cannot follow the store for now: " + refreshed.error().message);
+    }
     std::this_thread::sleep_for(pause);
   }
 }

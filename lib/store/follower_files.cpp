@@ -19,9 +19,16 @@ Result<std::shared_ptr<FollowerFiles>> FollowerFiles::open(const std::string& fo
 FollowerFiles::FollowerFiles(const std::string& folder)
     : FileSystemWrapper(FileSystem::Default()), folder_(folder), log_(folder) {}
 
-Result<bool> FollowerFiles::has_new_log_file() {
+Result<bool> FollowerFiles::is_outdated() const {
+  const Mark now = STELA_TRY(Mark::read(folder_));
+  return now.bypass_changes != mark_.bypass_changes ||
+         (log_.first_broken() && now.oldest_wal != mark_.oldest_wal);
+}
+
+Result<bool> FollowerFiles::can_continue() {
   STELA_TRY(log_.pin_files());
-  return log_.files().size() != settled_files_;
+  return log_.files().size() == settled_files_ && !mark_.bypasses_log() &&
+         !STELA_TRY(is_outdated());
 }
 
 Result<void> FollowerFiles::advance_log() {

@@ -25,8 +25,14 @@ class FollowerFiles final : public rocksdb::FileSystemWrapper {
   /// Why RocksDB's last look at the log failed, if it did.
   const Result<void>& log_status() const { return log_status_; }
 
-  /// Whether the writer has begun another file since `settle`.
-  Result<bool> has_new_log_file();
+  /// Whether the log that RocksDB has replayed may not fit the tables that it found, or stops
+  /// short.
+  Result<bool> is_outdated() const;
+
+  /// Whether RocksDB can catch up from here. It cannot across a flush, after which it may keep a
+  /// replayed row above its newer value; and a flush follows a new log file, or a bypass of the
+  /// log.
+  Result<bool> can_continue();
   void settle() { settled_files_ = log_.files().size(); }
 
   const char* Name() const override { return "StelaFollowerFiles"; }

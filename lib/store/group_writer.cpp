@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <thread>
 
 #include "base/errors.hpp"
 #include "store/commit_codec.hpp"
@@ -41,7 +42,8 @@ void prefetch_bytes(const void* start, std::size_t bytes) {
 }  // namespace
 
 GroupWriter::GroupWriter(const View& view, WriterFiles& files, Publisher& publisher, Parts parts)
-    : publisher_(publisher),
+    : database_(view.database),
+      publisher_(publisher),
       heads_(std::move(parts.heads)),
       ids_(std::move(parts.ids)),
       disk_(std::move(parts.disk)),
@@ -68,8 +70,7 @@ void GroupWriter::acknowledge(std::span<Request* const> group, WrittenGroup writ
   if (written.status && has_failed_group_)
     written.status = with_unknown_outcome(log_.check_usable());
   if (written.status) {
-    acknowledged_.store(written.last_batch, std::memory_order_release);
-    publisher_.publish(written.head);
+    publish(written.head, written.last_batch);
     return;
   }
   has_failed_group_ = true;
@@ -79,6 +80,7 @@ void GroupWriter::acknowledge(std::span<Request* const> group, WrittenGroup writ
 
 Result<void> GroupWriter::write_group(std::span<Request* const> group) {
   durability_ = std::ranges::min(group, {}, &Request::durability)->durability;
+  STELA_TRY(log_.set_bypassing(durability_ == Durability::deferred));
   batch_.advance_clock(clock_ ? clock_() : Time(std::chrono::system_clock::now()));
   for (; !group.empty(); group = group.subspan(1)) {
     prefetch(group);
@@ -122,7 +124,8 @@ void GroupWriter::prefetch_heads(const Commit& commit) const {
 
 Result<void> GroupWriter::write_batch() {
   if (!batch_.empty()) {
-    STELA_TRY(log_.write(batch_.finish(), batch_.head().position, logging()));
+    STELA_TRY(batch_.has_rows() ? write_batch_with_rows()
+                                : log_.write(batch_.finish(), batch_.head().position, logging()));
     if (durability_ == Durability::durable) last_durable_batch_ = log_.last_written();
     written_ = batch_.head().position;
     batch_.clear();
@@ -130,6 +133,30 @@ Result<void> GroupWriter::write_batch() {
   }
   heads_.trim();
   return {};
+}
+
+/// Its rows can be read once it is written, so its events are published at once too.
+Result<void> GroupWriter::write_batch_with_rows() {
+  sequence_before_rows_ = database_.sequence();
+  position_of_rows_ = batch_.head().position;
+  Result<void> written = log_.write(batch_.finish(), batch_.head().position, logging());
+  if (written) publish(batch_.head(), log_.last_written());
+  position_of_rows_ = Position();
+  return written;
+}
+
+void GroupWriter::await_events_of_rows() const {
+  while (position_of_rows_.load() > publisher_.position() &&
+         database_.sequence() > sequence_before_rows_) {
+    std::this_thread::yield();
+  }
+}
+
+void GroupWriter::publish(const Head& head, LogSync::Serial last_batch) {
+  LogSync::Serial before = acknowledged_;
+  while (before < last_batch && !acknowledged_.compare_exchange_weak(before, last_batch)) {
+  }
+  publisher_.publish(head);
 }
 
 Logging GroupWriter::logging() const {

@@ -47,19 +47,26 @@ class GroupWriter {
   /// See `Store::sync`. Thread-safe.
   Result<Position> sync();
 
+  /// Call after reading rows: returns once the events committed with them can be read too, which
+  /// is at most an instant later. Thread-safe.
+  void await_events_of_rows() const;
+
   Result<void> check_usable() const { return log_.check_usable(); }
 
  private:
   /// Fails only if writing does.
   Result<void> write_group(std::span<Request* const> group);
   Result<void> write_batch();
+  Result<void> write_batch_with_rows();
   Logging logging() const;
+  void publish(const Head& head, LogSync::Serial last_batch);
 
   void prefetch(std::span<Request* const> upcoming) const;
   void prefetch_heads(const Commit& commit) const;
   Result<void> accept(Request& request);
   Result<void> advance_versions(Request& request);
 
+  const Database& database_;
   Publisher& publisher_;
   StreamHeads heads_;
   ChosenIds ids_;
@@ -73,6 +80,9 @@ class GroupWriter {
   /// The last position in the database, which lacks the batch.
   Position written_;
   std::atomic<LogSync::Serial> acknowledged_ = 0;
+  /// Of a batch with rows, while it is being written.
+  std::atomic<Position> position_of_rows_;
+  std::atomic<std::uint64_t> sequence_before_rows_ = 0;
   bool has_failed_group_ = false;
 };
 

@@ -7,21 +7,25 @@
 namespace stela {
 
 LogSync::LogSync(const Database& database, WriterFiles& files, Position last)
-    : database_(database), files_(files), position_(last) {
+    : database_(database), files_(files), written_{last, database.sequence(), {}} {
   files_.prepare_write(last, /*sync_follows=*/false);
 }
 
 Result<void> LogSync::write(rocksdb::WriteBatch& batch, Position last, Logging logging) {
   STELA_TRY(check_usable());
-  // The log must not go on past a batch that it lacks, or recovery would find a gap.
-  if (logging != Logging::none) STELA_TRY(sync_through(last_unlogged_));
-  files_.prepare_write(position_, /*sync_follows=*/logging > Logging::written);
+  files_.prepare_write(written_.position, /*sync_follows=*/logging > Logging::written);
   STELA_TRY(record_failure(database_.write(batch, logging)));
   const std::lock_guard lock(mutex_);
-  position_ = last;
+  written_ = {last, database_.sequence(), {}};
   last_written_.store(last_written_ + 1, std::memory_order_release);
   if (logging == Logging::none) last_unlogged_ = last_written_;
   return {};
+}
+
+Result<void> LogSync::set_bypassing(bool bypassing) {
+  if (std::exchange(bypassing_, bypassing) == bypassing) return {};
+  STELA_TRY(sync_through(last_unlogged_));
+  return record_failure(files_.mark().set_bypassing(bypassing));
 }
 
 Result<void> LogSync::sync_through(Serial serial) {
@@ -33,15 +37,15 @@ Result<void> LogSync::sync_through(Serial serial) {
   // Taken before the sync, which covers at least this much.
   std::unique_lock lock(mutex_);
   const Serial written = last_written_;
-  const Position position = position_;
+  Watermark synced = written_;
   const bool has_unlogged = !is_synced(last_unlogged_);
   lock.unlock();
-  const WalPlace place = files_.log_end();
+  synced.log = files_.log_end();
 
   if (has_unlogged) STELA_TRY(record_failure(database_.flush()));
   STELA_TRY(record_failure(database_.sync_log()));
   last_synced_.store(written, std::memory_order_release);
-  files_.mark().note_synced(position, place);
+  files_.mark().note_synced(synced);
   return {};
 }
 

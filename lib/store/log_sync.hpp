@@ -7,6 +7,7 @@
 #include <stela/result.hpp>
 
 #include "store/database.hpp"
+#include "store/mark.hpp"
 
 namespace stela {
 
@@ -23,6 +24,10 @@ class LogSync {
 
   /// `last` is the store's last position once the batch is in.
   Result<void> write(rocksdb::WriteBatch& batch, Position last, Logging logging);
+
+  /// Call before a group's writes. The log must not go on past a batch that it lacks, or recovery
+  /// would find a gap; so this flushes such batches when it stops bypassing the log.
+  Result<void> set_bypassing(bool bypassing);
 
   Serial last_written() const { return last_written_.load(std::memory_order_acquire); }
 
@@ -43,7 +48,8 @@ class LogSync {
   WriterFiles& files_;
 
   mutable std::mutex mutex_;
-  Position position_;
+  Watermark written_;
+  bool bypassing_ = false;
   std::atomic<Serial> last_written_ = 0;
   Serial last_unlogged_ = 0;
   std::optional<Error> failure_;

@@ -27,10 +27,9 @@ std::string encode(const Mark& mark) {
   std::string bytes(magic);
   put_fixed(bytes, format_version);
   put_fixed(bytes, std::uint32_t{mark.created});
-  put_fixed(bytes, mark.position.value);
-  put_fixed(bytes, mark.synced.file);
-  put_fixed(bytes, mark.synced.offset);
+  put_fixed(bytes, mark.synced);
   put_fixed(bytes, mark.oldest_wal);
+  put_fixed(bytes, mark.bypass_changes);
   put_fixed(bytes, checksum(bytes));
   return bytes;
 }
@@ -48,9 +47,9 @@ Result<Mark> decode(std::string_view bytes, const std::string& path) {
                       format, format_version);
   }
   return Mark{.created = in.fixed<std::uint32_t>() != 0,
-              .position = in.fixed<std::uint64_t>(),
-              .synced = {.file = in.fixed<std::uint64_t>(), .offset = in.fixed<std::uint64_t>()},
-              .oldest_wal = in.fixed<std::uint64_t>()};
+              .synced = in.fixed<Watermark>(),
+              .oldest_wal = in.fixed<std::uint64_t>(),
+              .bypass_changes = in.fixed<std::uint64_t>()};
 }
 
 }  // namespace
@@ -101,27 +100,31 @@ MarkWriter::~MarkWriter() {
   thread_.join();
 }
 
-void MarkWriter::note_synced(Position position, WalPlace place) {
+void MarkWriter::note_synced(const Watermark& synced) {
   std::unique_lock lock(mutex_);
-  wanted_.position = std::max(wanted_.position, position);
-  wanted_.synced = std::max(wanted_.synced, place);
+  wanted_.synced = {synced.position, synced.sequence, std::max(wanted_.synced.log, synced.log)};
   if (std::exchange(due_, true)) return;
   lock.unlock();
   wake_.notify_one();
 }
 
 Result<void> MarkWriter::finish_creation() {
-  {
-    const std::lock_guard lock(mutex_);
-    wanted_.created = true;
-  }
-  return flush();
+  return change([](Mark& mark) { mark.created = true; });
 }
 
 Result<void> MarkWriter::retire_wal(std::uint64_t file) {
+  return change([&](Mark& mark) { mark.oldest_wal = std::max(mark.oldest_wal, file + 1); });
+}
+
+Result<void> MarkWriter::set_bypassing(bool bypassing) {
+  return change(
+      [&](Mark& mark) { mark.bypass_changes += mark.bypasses_log() == bypassing ? 0 : 1; });
+}
+
+Result<void> MarkWriter::change(Visitor<Mark&> edit) {
   {
     const std::lock_guard lock(mutex_);
-    wanted_.oldest_wal = std::max(wanted_.oldest_wal, file + 1);
+    edit(wanted_);
   }
   return flush();
 }

@@ -26,6 +26,16 @@ struct WalPlace {
   friend auto operator<=>(const WalPlace&, const WalPlace&) = default;
 };
 
+/// How far the store had come at some moment.
+struct Watermark {
+  Position position{};
+  /// RocksDB's, which also counts rows.
+  std::uint64_t sequence = 0;
+  WalPlace log{};
+
+  friend bool operator==(const Watermark&, const Watermark&) = default;
+};
+
 /// How much is known to be on disk. It is kept outside the log, so that the loss of the log's end
 /// can be told from the end itself.
 struct Mark {
@@ -33,10 +43,13 @@ struct Mark {
 
   /// False until the creation of the store has finished.
   bool created = false;
-  Position position;
-  WalPlace synced;
+  Watermark synced{};
   /// Lower-numbered log files are no longer needed.
   std::uint64_t oldest_wal = 0;
+  /// Counts the starts and ends of writing past the log, which a follower must know about.
+  std::uint64_t bypass_changes = 0;
+
+  bool bypasses_log() const { return bypass_changes % 2 == 1; }
 
   /// `not_found` if the folder has no mark.
   static Result<Mark> read(const std::string& folder);
@@ -56,15 +69,17 @@ class MarkWriter {
   MarkWriter(std::unique_ptr<rocksdb::FSRandomRWFile> file, const Mark& mark);
   ~MarkWriter();
 
-  /// Has these written soon, without waiting.
-  void note_synced(Position position, WalPlace place);
+  /// Has it written soon, without waiting.
+  void note_synced(const Watermark& synced);
 
   /// These return once the mark is on disk.
   Result<void> finish_creation();
   Result<void> retire_wal(std::uint64_t file);
+  Result<void> set_bypassing(bool bypassing);
   Result<void> flush();
 
  private:
+  Result<void> change(Visitor<Mark&> edit);
   void run();
 
   std::mutex file_mutex_;

@@ -13,9 +13,13 @@ Result<Identity> read_identity(const Database& database) {
 
 Result<Head> read_checked_head(const Database& database, const Mark& mark, const WalChain& log) {
   const Head head = STELA_TRY(read_head(database));
-  if (head.position < mark.position) {
+  if (head.position < mark.synced.position) {
     return make_error(ErrorCode::damaged, "the store ends at position {}, and was synced up to {}",
-                      head.position, mark.position);
+                      head.position, mark.synced.position);
+  }
+  if (database.sequence() < mark.synced.sequence) {
+    return make_error(ErrorCode::damaged, "the store lacks {} synced writes after position {}",
+                      mark.synced.sequence - database.sequence(), head.position);
   }
   if (const Position joint = log.position_before(); joint > 0) {
     STELA_TRY(RunCursor(database, Access::keyed).at(joint));

@@ -14,6 +14,7 @@ void Publisher::publish(const Head& head) {
   if (head.position <= position()) return;
   {
     const std::lock_guard lock(mutex_);
+    if (head.position <= head_.position) return;
     head_ = head;
     position_.store(head.position.value, std::memory_order_release);
     for (const auto& [name, companion] : companions_) companion->on_commit();

@@ -3,6 +3,7 @@
 #include <stela/store.hpp>
 
 #include "base/errors.hpp"
+#include "store/close_at_exit.hpp"
 #include "store/engine.hpp"
 #include "store/mark.hpp"
 #include "store/outbox_reads.hpp"
@@ -38,7 +39,9 @@ Result<void> submit(Engine& engine, std::unique_ptr<AsyncRequest> async,
 }  // namespace
 
 Result<Store> Store::open(const std::string& path, StoreOptions options) {
-  return Engine::open(path, std::move(options), rocksdb::FileSystem::Default());
+  Store store = STELA_TRY(Engine::open(path, std::move(options), rocksdb::FileSystem::Default()));
+  close_at_exit(store);
+  return store;
 }
 
 Result<Appended> Store::append(std::string_view stream, Expect expect, EventSpan events) const {
@@ -124,14 +127,18 @@ Result<std::optional<RecordedEvent>> Store::find(std::string_view id, IdScope sc
 }
 
 Result<std::optional<std::string>> Store::get(std::string_view table, std::string_view key) const {
-  return engine_->with_view(
-      [&](const View& view) { return view.database.get(Family::tables, row_key(table, key)); });
+  return engine_->with_view([&](const View& view) {
+    auto row = view.database.get(Family::tables, row_key(table, key));
+    if (const Writer* writer = engine_->writer()) writer->await_events_of_rows();
+    return row;
+  });
 }
 
 Result<void> Store::scan(std::string_view table, KeyRange range, RowVisitor visit) const {
   return engine_->with_view([&](const View& view) {
     const std::string prefix = row_key(table, range.prefix);
     Cursor cursor = view.database.cursor(Family::tables);
+    if (const Writer* writer = engine_->writer()) writer->await_events_of_rows();
     cursor.seek(std::max(prefix, row_key(table, range.from)));
     while (cursor.is_in(prefix) && visit(cursor.key().substr(table.size() + 1), cursor.value())) {
       cursor.next();
@@ -171,9 +178,7 @@ Result<void> Store::compact() const {
   return engine_->with_view([](const View& view) { return view.database.compact(); });
 }
 
-Result<void> Store::close() const {
-  return close(std::chrono::steady_clock::now() + engine_->options().close_timeout);
-}
+Result<void> Store::close() const { return close(engine_->default_close_deadline()); }
 
 Result<void> Store::close(Deadline deadline) const { return engine_->close(deadline); }
 

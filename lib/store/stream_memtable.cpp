@@ -4,6 +4,7 @@
 #include <bit>
 #include <vector>
 
+#include <absl/cleanup/cleanup.h>
 #include <rocksdb/slice_transform.h>
 
 #include "store/keys.hpp"
@@ -78,11 +79,12 @@ class ArenaIterator final : public EntryIterator {
   using EntryIterator::EntryIterator;
 
   ~ArenaIterator() override {
-    struct Free {
-      void operator()(void* memory) const { ::operator delete(memory); }
+    // Apart from its guard, because other thread-local destructors may still read a stream.
+    thread_local void* destroyed = nullptr;
+    thread_local const absl::Cleanup at_thread_exit = [] {
+      ::operator delete(std::exchange(destroyed, nullptr));
     };
-    thread_local std::unique_ptr<void, Free> destroyed;
-    destroyed.reset(this);
+    ::operator delete(std::exchange(destroyed, this));
   }
 };
 

@@ -19,7 +19,8 @@ namespace {
 /// Passes RocksDB's complaints to the host's logger, in place of a LOG file in the store.
 class LogForwarder final : public rocksdb::Logger {
  public:
-  LogForwarder() : Logger(rocksdb::WARN_LEVEL) {}
+  explicit LogForwarder(LogLevel failure_level)
+      : Logger(rocksdb::WARN_LEVEL), failure_level_(failure_level) {}
 
   void LogHeader(const char*, va_list) override {}
   void Logv(const char*, va_list) override {}
@@ -27,8 +28,11 @@ class LogForwarder final : public rocksdb::Logger {
     if (level < rocksdb::WARN_LEVEL || level == rocksdb::HEADER_LEVEL) return;
     std::array<char, 1024> message;
     std::vsnprintf(message.data(), message.size(), format, arguments);
-    log(level == rocksdb::WARN_LEVEL ? LogLevel::info : LogLevel::error, message.data());
+    log(level == rocksdb::WARN_LEVEL ? LogLevel::info : failure_level_, message.data());
   }
+
+ private:
+  LogLevel failure_level_;
 };
 
 /// Resuming after a failed write can leave the column families out of step. Reopening cannot.
@@ -42,7 +46,6 @@ class NoAutomaticResume final : public rocksdb::EventListener {
 
 rocksdb::DBOptions database_options(MemoryPlan plan) {
   rocksdb::DBOptions options;
-  options.info_log = std::make_shared<LogForwarder>();
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
   options.listeners.push_back(std::make_shared<NoAutomaticResume>());
@@ -140,6 +143,10 @@ Tuning tune(std::size_t memory_budget) {
               {"ids", ids},
               {"index", family_options(cache, small_buffer, 4 << 10, Filter::none)},
           }};
+}
+
+std::shared_ptr<rocksdb::Logger> forwarding_logger(LogLevel failure_level) {
+  return std::make_shared<LogForwarder>(failure_level);
 }
 
 OptionChanges thorough_compression(const std::string& family) {

@@ -5,6 +5,8 @@
 
 #include <rocksdb/db.h>
 
+#include "base/log.hpp"
+
 namespace stela {
 
 class StreamMemtables;
@@ -18,6 +20,8 @@ struct Tuning {
 
 /// RocksDB's settings. None is part of the storage format.
 Tuning tune(std::size_t memory_budget);
+
+std::shared_ptr<rocksdb::Logger> forwarding_logger(LogLevel failure_level);
 
 using OptionChanges = std::unordered_map<std::string, std::string>;
 

@@ -28,12 +28,12 @@ Result<void> WalChain::advance(const Mark& mark) {
     if (!reader->header()) continue;
     // Unsynced files reach the disk in any order, so a later one can outlive the end of this one.
     if (auto continues = check_reaches(reader->header()->previous); !continues) {
-      if (number <= mark.synced.file) return continues;
+      if (number <= mark.synced.log.file) return continues;
       first_broken_ = number;
       break;
     }
   }
-  return check_reaches(mark.synced);
+  return check_reaches(mark.synced.log);
 }
 
 Result<void> WalChain::check_reaches(WalPlace place) const {

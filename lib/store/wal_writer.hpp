@@ -32,6 +32,12 @@ class WalWriter {
   /// Where the next byte goes.
   WalPlace end() const { return {header_.file, end_.load(std::memory_order_acquire)}; }
 
+  /// The end of the last frame, which is in the previous file until this one has a frame.
+  WalPlace last_frame_end() const {
+    const WalPlace place = end();
+    return place.offset > sizeof header_ ? place : header_.previous;
+  }
+
   std::uint64_t unwritten_bytes() const { return end_ - written_; }
 
  private:

@@ -44,7 +44,8 @@ Result<void> Writer::recover(const std::string& folder, const StoreOptions& opti
                     *cut, head.position));
   }
   // Recovery has moved what the log held into synced table files.
-  files->mark().note_synced(head.position, {});
+  files->mark().note_synced({head.position, database_->sequence(), {}});
+  if (mark.bypasses_log()) STELA_TRY(files->mark().set_bypassing(false));
   files->finish_recovery();
 
   publisher.publish(head);
@@ -69,13 +70,16 @@ Result<void> Writer::write_identity(const std::string& source) {
   rocksdb::WriteBatch batch;
   database_->put(batch, Family::tables, row_key(Identity::table, Identity::row), identity.encode());
   STELA_TRY(database_->write(batch, Logging::synced_first));
-  files_->mark().note_synced(0, files_->log_end());
+  files_->mark().note_synced({0, database_->sequence(), files_->log_end()});
   return files_->mark().finish_creation();
 }
 
 Result<Position> Writer::sync() { return groups_->sync(); }
 
+void Writer::await_events_of_rows() const { groups_->await_events_of_rows(); }
+
 Result<void> Writer::close(Deadline deadline) {
+  database_->cancel_compacting();
   queue_->close(deadline);
   files_->drop_spares();
   Result<void> closed = put_away(deadline);
@@ -88,9 +92,9 @@ Result<void> Writer::put_away(Deadline deadline) {
   STELA_TRY(groups_->check_usable());
   STELA_TRY(groups_->sync());
   // The rest only makes the next opening quick.
-  if (std::chrono::steady_clock::now() >= deadline) return {};
-  STELA_TRY(database_->flush());
-  return database_->merge_small_files();
+  const auto has_time = [&] { return std::chrono::steady_clock::now() < deadline; };
+  if (has_time()) STELA_TRY(database_->flush());
+  return has_time() ? database_->merge_small_files() : Result<void>();
 }
 
 }  // namespace stela

@@ -31,8 +31,9 @@ class Writer {
   const std::shared_ptr<const Database>& database() const { return database_; }
   CommitQueue& queue() { return *queue_; }
 
-  /// The caller holds the database, and so keeps `close` from destroying what this needs.
+  // The caller of these holds the database, and so keeps `close` from destroying what they need.
   Result<Position> sync();
+  void await_events_of_rows() const;
 
   /// Finishes accepted commits, syncs, and lets go of the database.
   Result<void> close(Deadline deadline);

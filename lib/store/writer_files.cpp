@@ -17,6 +17,23 @@ constexpr std::string_view spare_suffix = ".spare";
 constexpr std::size_t max_spares = 2;
 constexpr std::uint64_t max_unwritten_bytes = 3 << 20;
 
+class UnusableFile final : public rocksdb::FSWritableFile {
+ public:
+  explicit UnusableFile(IOStatus cause) : cause_(std::move(cause)) {}
+
+  using FSWritableFile::Append;
+  IOStatus Append(const rocksdb::Slice&, const IOOptions&, IODebugContext*) override {
+    return cause_;
+  }
+  IOStatus Flush(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
+  IOStatus Sync(const IOOptions&, IODebugContext*) override { return cause_; }
+  IOStatus Close(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
+  bool IsSyncThreadSafe() const override { return true; }
+
+ private:
+  IOStatus cause_;
+};
+
 }  // namespace
 
 class WriterFiles::LogFile final : public rocksdb::FSWritableFile {
@@ -85,7 +102,7 @@ void WriterFiles::finish_recovery() {
 
 WalPlace WriterFiles::log_end() const {
   const std::lock_guard lock(mutex_);
-  return current_ ? current_->end() : WalPlace{};
+  return current_ ? current_->last_frame_end() : WalPlace{};
 }
 
 void WriterFiles::drop_spares() {
@@ -116,7 +133,11 @@ IOStatus WriterFiles::NewWritableFile(const std::string& path, const rocksdb::Fi
                          .position_before = position_before_.load()};
   std::shared_ptr<WalWriter> writer;
   if (status.ok()) status = WalWriter::open(*target(), path, header, writer);
-  if (!status.ok()) return status;
+  if (!status.ok()) {
+    // The first write reports it. RocksDB 7.8 mishandles a failure here, and aborts when it closes.
+    *result = std::make_unique<UnusableFile>(status);
+    return IOStatus::OK();
+  }
 
   *result = std::make_unique<LogFile>(writer, sync_follows_);
   lock.lock();

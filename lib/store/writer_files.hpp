@@ -41,7 +41,7 @@ class WriterFiles final : public rocksdb::FileSystemWrapper {
     sync_follows_.store(sync_follows, std::memory_order_relaxed);
   }
 
-  /// Where the next byte of the log goes.
+  /// The end of what RocksDB has appended, all of which its next sync covers.
   WalPlace log_end() const;
 
   /// Deletes the files that wait for reuse, and keeps no more.

@@ -209,5 +209,26 @@ TEST_CASE("appends are refused while the disk is nearly full, and rows and reads
   CHECK(payloads(events_of(store)) == Texts{"1"});
 }
 
+TEST_CASE("whoever sees a row also sees the events committed with it") {
+  const TempFolder folder;
+  const Store store = open_store(folder);
+  std::atomic<int> ahead = 0;
+  const std::jthread reader([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      const std::string row = store.get("t", "version").value().value_or("0");
+      if (std::stoul(row) > store.position()) ++ahead;
+    }
+  });
+  for (int version = 1; version <= 2000; ++version) {
+    store
+        .commit(Commit()
+                    .append("s", version - 1, event_with(""))
+                    .put("t", "version", std::to_string(version)))
+        .value();
+  }
+  CHECK(ahead == 0);
+  CHECK(code_of(store.commit(Commit().erase("stela.store", "identity"))) == ErrorCode::bad_input);
+}
+
 }  // namespace
 }  // namespace stela::testing

@@ -4,6 +4,7 @@
 #include <semaphore>
 #include <thread>
 
+#include "support/process.hpp"
 #include "support/stores.hpp"
 
 namespace stela::testing {
@@ -104,6 +105,23 @@ TEST_CASE("a completion may throw, append, or drop the last handle") {
   released.set_value();
   const Store store = open_store(folder, {.lock_timeout = std::chrono::seconds(60)});
   CHECK(payloads(events_of(store)) == Texts{"1", "2", "3"});
+}
+
+TEST_CASE("an executor that throws or drops its tasks does not wedge the store") {
+  const bool throws = GENERATE(false, true);
+  const TempFolder folder;
+  {
+    const Store store = open_store(folder, {.max_async_commits = 1, .executor = [=](const auto&) {
+                                              if (throws) throw std::runtime_error("stopped");
+                                            }});
+    for (int version = 0; version < 3; ++version) {
+      wait_until([&] {
+        return store.append_async("s", version, event_with(""), [store](const auto&) {})
+            .has_value();
+      });
+    }
+  }
+  CHECK(open_store(folder, {.lock_timeout = std::chrono::seconds(60)}).position() == 3);
 }
 
 }  // namespace

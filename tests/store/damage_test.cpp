@@ -36,7 +36,7 @@ struct Killed {
     const Store store = open_store(live);
     mark_before_log = read_file(live / "stela.mark");
     append_numbers(store, 11, 20);
-    while (Mark::read(live.path())->position < 20) std::this_thread::yield();
+    while (Mark::read(live.path())->synced.position < 20) std::this_thread::yield();
     fs::copy(live.path(), folder.path());
   }
 
@@ -168,6 +168,19 @@ TEST_CASE("verify and reads notice a lost or altered entry in each family") {
   SECTION("a type") {
     CHECK_THAT(change(Family::index, NumberedKey(type_prefix("T")).at(0), {}), Contains("indexes"));
   }
+}
+
+TEST_CASE("the loss of synced rows is damage too") {
+  const TempFolder folder;
+  append_numbers(open_store(folder), 1, 1);
+  const Store store = open_store(folder);
+  std::string manifest = read_file(folder / "CURRENT");
+  manifest.pop_back();
+  const auto size_before = fs::file_size(folder / manifest);
+  store.commit(Commit().put("t", "k", "v")).value();
+  store.close().value();
+  fs::resize_file(folder / manifest, size_before);
+  CHECK_THAT(message_of(Store::open(folder.path())), Contains("lacks 1 synced writes"));
 }
 
 }  // namespace

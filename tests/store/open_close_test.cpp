@@ -1,6 +1,7 @@
 #include <atomic>
 #include <filesystem>
 #include <future>
+#include <sys/resource.h>
 #include <thread>
 #include <unistd.h>
 
@@ -81,6 +82,25 @@ TEST_CASE("closing under load loses no acknowledged commit, and later calls say 
   CHECK(open_store(folder).position() == acknowledged.load());
 }
 
+TEST_CASE("running out of file descriptors stops writes, and loses nothing") {
+  const TempFolder folder;
+  std::uint64_t acknowledged = 0;
+  {
+    const Store store = open_store(folder, {.memory_budget = small_budget});
+    const auto append = [&] {
+      return store.append("s", Expect::any, event_with(std::string(20'000, 'x')));
+    };
+    rlimit usual{};
+    ::getrlimit(RLIMIT_NOFILE, &usual);
+    const rlimit none{0, usual.rlim_max};
+    ::setrlimit(RLIMIT_NOFILE, &none);
+    while (acknowledged < 1000 && append()) ++acknowledged;
+    ::setrlimit(RLIMIT_NOFILE, &usual);
+    CHECK_THAT(message_of(append()), Contains("Too many open files"));
+  }
+  CHECK(open_store(folder).verify()->events == acknowledged);
+}
+
 TEST_CASE("many short sessions do not pile up files") {
   const TempFolder folder;
   constexpr int sessions = 100;
@@ -89,6 +109,27 @@ TEST_CASE("many short sessions do not pile up files") {
   }
   CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) < 60);
   CHECK(open_store(folder).verify()->events == sessions);
+}
+
+TEST_CASE("closing waits for a read until its deadline, and a read may close the store") {
+  const TempFolder folder;
+  const Store store = open_store(folder);
+  store.append("s", 0, event_with("")).value();
+  const bool from_other_thread = GENERATE(false, true);
+  store
+      .read("s",
+            [&](const EventView&) {
+              const auto close = [&] {
+                return code_of(store.close(std::chrono::steady_clock::now()));
+              };
+              if (from_other_thread) {
+                CHECK(std::async(std::launch::async, close).get() == ErrorCode::timed_out);
+              } else {
+                CHECK(close() == std::nullopt);
+              }
+            })
+      .value();
+  CHECK(Store::open(folder.path()));
 }
 
 }  // namespace

@@ -144,5 +144,39 @@ TEST_CASE("a reader syncs buffered commits before it shows them") {
   CHECK(data_syncs() == syncs_before + 1);
 }
 
+TEST_CASE("a reader keeps up with rows and events that bypass the log") {
+  const TempFolder folder;
+  const Store writer = open_store(folder);
+  const Store reader = open_store(folder, {.mode = OpenMode::read_only});
+  reader.wait_for(0, patiently()).value();
+  for (std::uint64_t round = 0; round < 10; ++round) {
+    writer.commit(Commit().put("t", "k", "old")).value();
+    writer
+        .commit(Commit().append("s", round, event_with("")).put("t", "k", "new"),
+                Durability::deferred)
+        .value();
+    writer.sync().value();
+    REQUIRE(reader.refresh().value() == round + 1);
+    REQUIRE(reader.get("t", "k").value() == "new");
+  }
+}
+
+// Hidden: the next test runs it.
+TEST_CASE("exit with a global store", "[.]") {
+  static std::optional<Store> global;
+  global =
+      Store::open(std::getenv("STELA_TEST_FOLDER"), {.durability = Durability::deferred}).value();
+  global->append("s", 0, event_with("kept")).value();
+}
+
+TEST_CASE("a store that is still open when the program exits is closed cleanly") {
+  const TempFolder folder;
+  CHECK(Process({"env", "STELA_TEST_FOLDER=" + folder.path(), program("test-store"),
+                 "exit with a global store"})
+            .wait()
+            .status == 0);
+  CHECK(payloads(events_of(open_store(folder))) == Texts{"kept"});
+}
+
 }  // namespace
 }  // namespace stela::testing

@@ -56,6 +56,14 @@ TEST_CASE_METHOD(Fixture, "a durable repeat of a buffered append makes it durabl
   CHECK(after_power_loss() == Texts{"1"});
 }
 
+TEST_CASE_METHOD(Fixture, "a buffered repeat of a deferred append stores it") {
+  const Store store = disk->open_store({.durability = Durability::buffered}).value();
+  const Event event{.type = "T", .data = "1", .id = "once"};
+  store.append("a", Expect::any, event, {.durability = Durability::deferred}).value();
+  CHECK(store.append("a", Expect::any, event)->repeated);
+  CHECK(open_store(folder, {.mode = OpenMode::read_only}).position() == 1);
+}
+
 TEST_CASE_METHOD(Fixture, "closing makes buffered commits durable") {
   const Store store = disk->open_store({.durability = Durability::buffered}).value();
   store.append("a", Expect::any, event_with("1")).value();

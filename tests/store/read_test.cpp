@@ -220,6 +220,7 @@ TEST_CASE("streams are listed in order, by tenant and prefix") {
         Texts{"/order-10@2", "/order-2@200", "/user-1@1", "acme/cart-1@1", "acme/order-1@1"});
   CHECK(list({.prefix = "order-"}) == Texts{"/order-10@2", "/order-2@200", "acme/order-1@1"});
   CHECK(list({.tenant = "acme"}) == Texts{"acme/cart-1@1", "acme/order-1@1"});
+  CHECK(list({.prefix = std::string("user-1\0", 7)}).empty());
   CHECK(list({.prefix = "u", .tenant = ""}) == Texts{"/user-1@1"});
 }
 
