@@ -70,7 +70,9 @@ struct BatchLimits {
   /// Of payloads. A larger event comes in a batch of its own.
   std::size_t max_bytes = 1 << 20;
   /// Whether a batch may hold several events of one stream. Set it only if they arrive in order,
-  /// and a later one cannot land after an earlier one failed.
+  /// and a later one cannot land after an earlier one failed. Unless the relay has `topics`, such a
+  /// destination is taken to be available to all streams or to none, so outages keep position
+  /// order.
   bool keeps_order = false;
 };
 

@@ -22,7 +22,7 @@ void write_digits(char* out, std::int64_t number) {
 Result<Time> resolve(const WrittenTime& written, std::string_view text) {
   Result<Time> time = written.resolve();
   if (time) return time;
-  return make_error(ErrorCode::bad_input, "the time {} {}", excerpt(text), time.error().message);
+  return make_error(time.error().code, "the time {} {}", excerpt(text), time.error().message);
 }
 
 }  // namespace

@@ -145,7 +145,7 @@ Result<Time> to_time(absl::Time time) {
   static const absl::Time earliest = absl::FromUnixNanos(INT64_MIN);
   static const absl::Time latest = absl::FromUnixNanos(INT64_MAX);
   if (time < earliest || time > latest) {
-    return make_error(ErrorCode::bad_input, "lies outside the years 1678 to 2261");
+    return make_error(ErrorCode::limit_exceeded, "lies outside the years 1678 to 2261");
   }
   return Time(std::chrono::nanoseconds(absl::ToUnixNanos(time)));
 }

@@ -89,8 +89,11 @@ Result<void> read_attribute(const JsonMember& member, IncomingEvent& incoming) {
     incoming.event.time = STELA_TRY(parse_rfc3339(time));
   } else if (name == schemas_attribute) {
     return decode_base64(member, incoming.schemas);
-  } else if (name != "specversion" && name != "streamversion" && name != "position" &&
-             name != "data" && name != "data_base64" && name != bytes_attribute) {
+  } else if (name == "streamversion" || name == "position") {
+    if (!parse_number<std::uint64_t>(member.text))
+      return refuse(member, "is set by Stela, so another value cannot be kept");
+  } else if (name != "specversion" && name != "data" && name != "data_base64" &&
+             name != bytes_attribute) {
     const AttributeKind kind = STELA_TRY(extension_kind(member));
     if (name == "stream") {
       incoming.stream = member.text;

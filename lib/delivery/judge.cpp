@@ -31,13 +31,22 @@ std::vector<const Lane*> suspects_of(const Ledger& ledger) {
 
 }  // namespace
 
-void Judge::accepted() {
+// One lucky request to a broken destination must not condemn all that it has refused.
+void Judge::accepted(std::size_t messages) {
   down_ = false;
   probes_ = 0;
-  if (ledger_.suspects().empty()) return;
-  for (const Lane* suspect : suspects_of(ledger_)) {
-    ledger_.edit(*suspect, [](Lane& lane) { lane.standing = Standing::blamed; });
+  while (!ledger_.suspects().empty()) {
+    ledger_.edit(**ledger_.suspects().begin(),
+                 [](Lane& lane) { lane.standing = Standing::doubted; });
   }
+  for (std::size_t left = messages * outage_lanes; left > 0 && !ledger_.doubted().empty(); --left) {
+    ledger_.edit(**ledger_.doubted().begin(), [](Lane& lane) { lane.standing = Standing::blamed; });
+  }
+}
+
+void Judge::unreachable(const Outcome& outcome, Moment now) {
+  down_ = true;
+  note_error(shortened(outcome.error), now);
 }
 
 void Judge::declined(const Lane& lane, const Outcome& outcome, Moment now) {
@@ -55,13 +64,17 @@ void Judge::declined(const Lane& lane, const Outcome& outcome, Moment now) {
       tried.standing = Standing::blamed;
     } else if (outcome.verdict != Verdict::unavailable) {
       down_ = false;
-      if (tried.standing == Standing::clear) tried.standing = Standing::suspect;
+      if (tried.standing != Standing::blamed) tried.standing = Standing::suspect;
       if (!was_refusing) refused(tried, now);
     }
   });
   if (!was_refusing && refuses_everything()) refund_suspects(now);
+  note_error(lane.error, now);
+}
+
+void Judge::note_error(const std::string& error, Moment now) {
   Cursor& cursor = ledger_.edit_cursor();
-  cursor.last_error = lane.error;
+  cursor.last_error = error;
   cursor.last_error_time = now.wall;
 }
 

@@ -26,12 +26,12 @@ class Judge {
   Judge(Ledger& ledger, RetryPolicy policy, std::uint32_t seed)
       : ledger_(ledger), policy_(policy), random_(seed) {}
 
-  /// The destination accepted an event, so it is up, and refusals before this were not its fault.
-  void accepted();
+  /// The destination accepted messages, so it is up. Each vouches for a few earlier refusals.
+  void accepted(std::size_t messages);
   /// The first event of `lane` was tried, and not accepted.
   void declined(const Lane& lane, const Outcome& outcome, Moment now);
   /// The destination was unavailable to a whole batch.
-  void unreachable() { down_ = true; }
+  void unreachable(const Outcome& outcome, Moment now);
   /// Sends nothing for `wait`.
   void hold_off(std::chrono::milliseconds wait, Moment now);
   /// Call after each batch, to schedule the next probe.
@@ -48,6 +48,7 @@ class Judge {
 
  private:
   bool refuses_everything() const { return ledger_.suspects().size() >= outage_lanes; }
+  void note_error(const std::string& error, Moment now);
   void refused(Lane& lane, Moment now);
   void refund_suspects(Moment now);
   std::chrono::nanoseconds backoff(std::chrono::milliseconds first, std::chrono::milliseconds most,

@@ -5,6 +5,7 @@
 
 #include "base/bytes.hpp"
 #include "base/errors.hpp"
+#include "base/strings.hpp"
 
 namespace stela {
 
@@ -22,12 +23,6 @@ std::string_view to_string(PublicationState state) {
 }
 
 namespace delivery {
-namespace {
-
-// Abseil may have a string_view of its own.
-absl::string_view as_key(std::string_view key) { return {key.data(), key.size()}; }
-
-}  // namespace
 
 void make_lane_key(std::string& key, std::string_view tenant, std::string_view stream,
                    Version version) {
@@ -71,7 +66,7 @@ void Ledger::move_cursor(Position position, Time now) {
 }
 
 const Lane* Ledger::find(std::string_view key) const {
-  const auto found = lanes_.find(as_key(key));
+  const auto found = lanes_.find(to_absl(key));
   return found == lanes_.end() ? nullptr : &found->second;
 }
 
@@ -154,6 +149,7 @@ std::vector<Publication> Ledger::take_dead_letters() {
 void Ledger::index(const Lane& lane) {
   if (!lane.dead) schedule_.insert(&lane);
   if (lane.standing == Standing::suspect) suspects_.insert(&lane);
+  if (lane.standing == Standing::doubted) doubted_.insert(&lane);
   changes_.any = true;
   changes_.lanes.insert(lane.key());
 }
@@ -161,6 +157,7 @@ void Ledger::index(const Lane& lane) {
 void Ledger::unindex(const Lane& lane) {
   schedule_.erase(&lane);
   suspects_.erase(&lane);
+  doubted_.erase(&lane);
 }
 
 void Ledger::settle(const Lane& lane, Version next, Position position, Time now, bool skipped) {

@@ -33,7 +33,8 @@ struct Cursor {
 enum class Standing : std::uint8_t {
   clear,    ///< The destination has never refused it.
   suspect,  ///< It was refused and nothing was accepted since, so the destination may be at fault.
-  blamed,   ///< Another event was accepted since it was refused.
+  blamed,   ///< Enough other events were accepted since it was refused.
+  doubted,  ///< Something was accepted since it was refused, but too little to blame it yet.
 };
 
 /// The events of one stream, from `version` on, that the cursor has left behind. They are read
@@ -113,6 +114,8 @@ class Ledger {
     }
   };
 
+  using LaneSet = std::set<const Lane*, EarlierDue>;
+
   explicit Ledger(Snapshot snapshot);
   Ledger(Ledger&&) = default;
   Ledger& operator=(Ledger&&) = default;
@@ -124,8 +127,9 @@ class Ledger {
   std::size_t lane_count() const { return lanes_.size(); }
   const Lane* find(std::string_view key) const;
   /// The lanes that are not dead.
-  const std::set<const Lane*, EarlierDue>& schedule() const { return schedule_; }
-  const std::set<const Lane*>& suspects() const { return suspects_; }
+  const LaneSet& schedule() const { return schedule_; }
+  const LaneSet& suspects() const { return suspects_; }
+  const LaneSet& doubted() const { return doubted_; }
 
   /// Does nothing if there is a lane with that key.
   void open(Lane lane);
@@ -154,8 +158,9 @@ class Ledger {
 
   Cursor cursor_;
   absl::node_hash_map<std::string, Lane> lanes_;
-  std::set<const Lane*, EarlierDue> schedule_;
-  std::set<const Lane*> suspects_;
+  LaneSet schedule_;
+  LaneSet suspects_;
+  LaneSet doubted_;
   Changes changes_;
   std::vector<std::string> newly_dead_;
 };

@@ -37,6 +37,7 @@ Machine::Machine(Snapshot snapshot, const DeliveryOptions& options, BatchLimits 
       judge_(ledger_, options.retry, seed),
       batcher_(limits, may_overlap(limits, options.ordering)),
       ordering_(options.ordering),
+      is_single_sequence_(limits.keeps_order && options.topics.empty()),
       max_lanes_(options.max_blocked_streams) {
   window_.max_events = least_window_events_ = window_events(limits, ordering_);
   window_.max_bytes = std::clamp<std::size_t>(limits.max_bytes, 4 << 20, 64 << 20);
@@ -150,7 +151,7 @@ void Machine::report(Moment now) {
     settle_trouble(now);
     return;
   }
-  judge_.accepted();
+  judge_.accepted(accepted);
   judge_.batch_ended(now);
   const auto& parcels = window_.parcels;
   while (first_unaccepted_ < parcels.size() && parcels[first_unaccepted_].accepted) {
@@ -194,13 +195,18 @@ bool Machine::drained(Position target, Deadline since, Moment now) const {
 void Machine::settle_trouble(Moment now) {
   window_.max_events = least_window_events_;
   // Of the events that found the destination unavailable, one is enough to move the cursor to
-  // another stream for the next probe. The rest stay ahead of it, where they cost nothing.
+  // another stream for the next probe. The rest stay ahead of it, where they cost nothing. In a
+  // single sequence, such as a file, another stream would fare no better, and only get out of
+  // order.
   Position tried = reached_;
-  bool unavailable = false;
+  const Outcome* unavailable = nullptr;
   for (const Message& message : batch_) {
     if (!was_declined(message)) continue;
     judge_.hold_off(message.outcome.retry_after, now);
-    if (has_verdict(message, Verdict::unavailable) && std::exchange(unavailable, true)) continue;
+    if (has_verdict(message, Verdict::unavailable) &&
+        (std::exchange(unavailable, &message.outcome) != nullptr || is_single_sequence_)) {
+      continue;
+    }
     tried = std::max(tried, message.event.position);
   }
   end_window(tried, now);
@@ -210,7 +216,7 @@ void Machine::settle_trouble(Moment now) {
   for (const Message& message : batch_) {
     if (has_verdict(message, Verdict::accepted)) {
       any_accepted = true;
-      judge_.accepted();
+      judge_.accepted(1);
     } else if (was_declined(message) && message.event.position != judged) {
       judged = message.event.position;
       if (const Lane* lane = lane_led_by(message.event)) {
@@ -218,7 +224,7 @@ void Machine::settle_trouble(Moment now) {
       }
     }
   }
-  if (unavailable && !any_accepted) judge_.unreachable();
+  if (unavailable != nullptr && !any_accepted) judge_.unreachable(*unavailable, now);
   judge_.batch_ended(now);
 }
 

@@ -78,6 +78,7 @@ class Machine {
   Judge judge_;
   Batcher batcher_;
   Ordering ordering_;
+  bool is_single_sequence_;
   std::size_t max_lanes_;
   std::size_t least_window_events_ = 0;
 

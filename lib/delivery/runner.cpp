@@ -85,7 +85,7 @@ Result<void> Runner::run(const std::stop_token& stop) {
   }
   if (!retired_) {
     machine_.interrupt(moment());
-    if (!outcome) note_error(outcome.error());
+    if (!outcome && !job_.end) note_error(outcome.error());  // a job with an end returns it
     save_due_ = {};
     save_if_due(moment());
   }
@@ -147,7 +147,7 @@ Result<void> Runner::wait(Deadline deadline) {
 Result<void> Runner::step(Lock& lock, const std::stop_token& stop) {
   const Moment now = moment();
   const Step next = machine_.next(job_.end ? *job_.end : job_.store.position(), now);
-  announce_news();
+  announce_news(now);
   save_if_due(now);
   if (!drain_targets_.empty() && machine_.drained(*drain_targets_.begin(), *drain_began_, now)) {
     changed_.notify_all();
@@ -244,16 +244,17 @@ void Runner::note_error(const Error& error) {
   cursor.last_error_time = moment().wall;
 }
 
-void Runner::announce_news() {
+void Runner::announce_news(Moment now) {
   Ledger& ledger = machine_.ledger();
-  if (const Cursor& cursor = ledger.cursor(); outage_logged_ != cursor.outage_since.has_value()) {
-    outage_logged_ = !outage_logged_;
-    if (outage_logged_) {
-      log(LogLevel::warning,
-          fmt::format("{}: waiting out an outage: {}", job_.label, cursor.last_error));
-    } else {
-      log(LogLevel::info, fmt::format("{}: the outage is over", job_.label));
-    }
+  // A destination that flaps is reported only now and then.
+  const Cursor& cursor = ledger.cursor();
+  if (cursor.outage_since && !outage_logged_ && now.steady >= next_outage_warning_) {
+    log(LogLevel::warning,
+        fmt::format("{}: waiting out an outage: {}", job_.label, cursor.last_error));
+    outage_logged_ = true;
+    next_outage_warning_ = now.steady + 10s;
+  } else if (!cursor.outage_since && std::exchange(outage_logged_, false)) {
+    log(LogLevel::warning, fmt::format("{}: the outage is over", job_.label));
   }
   for (const Publication& dead : ledger.take_dead_letters()) {
     log(LogLevel::error, fmt::format("{}: the event at position {} of {} is a dead letter: {}",

@@ -80,7 +80,7 @@ class Runner {
   void save_if_due(Moment now);
   Result<void> save(Durability durability);
   void note_error(const Error& error);
-  void announce_news();
+  void announce_news(Moment now);
 
   Job job_;
   Doorbell& doorbell_;
@@ -100,6 +100,7 @@ class Runner {
   std::optional<Result<void>> ended_;
   bool retired_ = false;
   bool outage_logged_ = false;
+  Deadline next_outage_warning_;
 };
 
 }  // namespace stela::delivery

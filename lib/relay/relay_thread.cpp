@@ -1,13 +1,13 @@
 #include "relay/relay_thread.hpp"
 
 #include <algorithm>
-#include <pthread.h>
 #include <utility>
 
 #include <absl/cleanup/cleanup.h>
 
 #include "base/errors.hpp"
 #include "base/log.hpp"
+#include "base/thread_name.hpp"
 
 namespace stela {
 namespace {
@@ -62,8 +62,6 @@ Result<void> RelayThread::stop(Deadline deadline) {
 void RelayThread::await_stop(Deadline deadline) { (void)finish(deadline); }
 
 Result<void> RelayThread::launch(std::shared_ptr<Transport> transport, RelayOptions options) {
-  const std::lock_guard lock(mutex_);
-  if (stop_.stop_requested()) return make_error(ErrorCode::closed, "the store is closing");
   const delivery::Tables tables(store_, relay_key(name_));
   auto snapshot = STELA_TRY(tables.load());
   if (!snapshot) {
@@ -80,6 +78,9 @@ Result<void> RelayThread::launch(std::shared_ptr<Transport> transport, RelayOpti
   }
   STELA_TRY(transport->open());
 
+  // Only now, so that closing the store does not wait for a transport that hangs as it opens.
+  const std::lock_guard lock(mutex_);
+  if (stop_.stop_requested()) return make_error(ErrorCode::closed, "the store is closing");
   runner_.emplace(delivery::Job{.label = fmt::format("the relay \"{}\"", name_),
                                 .store = store_,
                                 .sink = std::move(transport),
@@ -93,7 +94,7 @@ Result<void> RelayThread::launch(std::shared_ptr<Transport> transport, RelayOpti
   };
   STELA_TRY(*runner_->use_ledger(remember_destination, Durability::durable));
   thread_ = std::thread([self = shared_from_this()] {
-    ::pthread_setname_np(::pthread_self(), "stela-relay");
+    name_this_thread("stela-relay");
     (void)self->runner_->run(self->stop_.get_token());  // `Runner::wait` gives the result
   });
   return {};

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <thread>
 #include <unistd.h>
 
 #include <absl/cleanup/cleanup.h>
@@ -64,7 +65,9 @@ class FileTransport final : public Transport {
     const std::lock_guard lock(mutex_);
     if (path_.empty()) return make_error(ErrorCode::bad_input, "the file's path is empty");
     lines_.clear();
-    return append_lines();  // mends the end even if nothing is left to send
+    // This mends the end even if nothing is left to send. Any other trouble is an outage.
+    Result<void> mended = append_lines();
+    return mended || mended.error().code == ErrorCode::bad_input ? mended : Result<void>();
   }
 
   void send(std::span<Message> batch, std::stop_token /*stop*/) override {
@@ -85,10 +88,7 @@ class FileTransport final : public Transport {
 
   Result<void> append_lines() {
     STELA_TRY(open_current_file());
-    // Other writers wait, so that an unfinished line is always a dead writer's.
-    while (::flock(file_.get(), LOCK_EX) != 0) {
-      if (errno != EINTR) return failure("lock");
-    }
+    STELA_TRY(lock_file());
     const absl::Cleanup unlock = [&] { ::flock(file_.get(), LOCK_UN); };
     const off_t end = STELA_TRY(end_with_whole_line());
     Result<void> outcome = write_all(lines_);
@@ -98,6 +98,19 @@ class FileTransport final : public Transport {
       log(LogLevel::warning, failure("shorten").message);
     }
     return outcome;
+  }
+
+  /// Writers take turns, so that an unfinished line is always a dead writer's.
+  Result<void> lock_file() const {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
+    while (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK) return failure("lock");
+      if (std::chrono::steady_clock::now() > deadline) {
+        return make_error(ErrorCode::in_use, "another writer keeps {} locked", path_);
+      }
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+    return {};
   }
 
   /// Opens the file, and again if it has been moved or deleted since.

@@ -90,6 +90,14 @@ Result<void> await_reader(const std::stop_token& stop) {
   return {};
 }
 
+/// Otherwise the next run would append its first line to the cut one.
+void remove_cut_line(std::string_view written) {
+  const auto cut = static_cast<off_t>(written.size() - (written.rfind('\n') + 1));
+  const off_t end = ::lseek(STDOUT_FILENO, 0, SEEK_CUR);
+  if (cut > 0 && ::ftruncate(STDOUT_FILENO, end - cut) == 0)
+    ::lseek(STDOUT_FILENO, end - cut, SEEK_SET);
+}
+
 class StdoutTransport final : public Transport {
  public:
   Destination destination() const override { return {.kind = "stdout"}; }
@@ -110,16 +118,19 @@ class StdoutTransport final : public Transport {
     if (S_ISFIFO(output.st_mode)) {
       if (outcome) outcome = await_reader(stop);
       arrived -= std::min(arrived, bytes_in_pipe());
-    } else if (S_ISREG(output.st_mode) && ::fdatasync(STDOUT_FILENO) != 0) {
-      outcome = errno_error("cannot sync standard output");
-      arrived = 0;
+    } else if (S_ISREG(output.st_mode)) {
+      if (!outcome) remove_cut_line(std::string_view(lines_).substr(0, arrived));
+      if (::fdatasync(STDOUT_FILENO) != 0) {
+        outcome = errno_error("cannot sync standard output");
+        arrived = 0;
+      }
     }
 
     const std::size_t accepted = arrived == lines_.size()
                                      ? batch.size()
                                      : std::ranges::count(std::span(lines_).first(arrived), '\n');
     json_lines::set_outcomes(batch.first(accepted), Outcome::accepted());
-    // A line may have been cut, and standard output cannot be mended or reopened.
+    // Standard output cannot be reopened.
     if (!outcome) {
       json_lines::set_outcomes(batch.subspan(accepted), Outcome::gone(outcome.error().message));
     }

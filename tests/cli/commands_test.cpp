@@ -147,5 +147,52 @@ TEST_CASE_METHOD(Cli, "damage exits with 1") {
     const auto extension = file.path().extension();
     if (extension == ".sst" || extension == ".log") std::filesystem::resize_file(file, 10);
   }
-  CHECK(run({"verify", db}).status == 1);
+  const Finished damaged = run({"--json", "verify", db});
+  CHECK(damaged.status == 1);
+  CHECK(json_lines(damaged.out).at(0)["ok"] == false);
+}
+
+TEST_CASE_METHOD(Cli, "a query may be bounded by dates that no event can have") {
+  output_of({"append", db, "s", "T"});
+  CHECK(json_of({"read", db, "--since", "0001-01-01", "--until", "9999-12-31"}).size() == 1);
+  CHECK(json_of({"read", db, "--since", "9999-12-31"}).empty());
+  CHECK(run({"append", db, "s", "T", "--time", "9999-12-31"}).status == 2);
+}
+
+TEST_CASE_METHOD(Cli, "importing again with other times is an error, not a silent skip") {
+  write_file(folder / "in.csv", "case,step,when,year\n1,opened,2024-01-31,2024\n");
+  Texts load{"import", db, folder / "in.csv", "--stream", "case", "--type", "step"};
+  output_of(load);
+  load.insert(load.end(), {"--time", "when"});
+  CHECK_THAT(run(load).err, Contains("imported before with other fields"));
+  load.back() = "year";
+  CHECK_THAT(run(load).err, Contains("--time-format"));
+}
+
+TEST_CASE_METHOD(Cli, "a relay waits for a file that cannot be opened yet, and keeps the order") {
+  for (const char* stream : {"a", "a", "b"}) output_of({"append", db, stream, "T"});
+  Process relay(command({"relay", db, "--to", "file:" + folder / "later/out", "--drain"}));
+  wait_until([&] {
+    const Json relays = json_of({"status", db}).at(0)["relays"];
+    return !relays.empty() && !relays[0]["outage_since"].is_null();
+  });
+  std::filesystem::create_directory(folder / "later");
+  CHECK(relay.wait().status == 0);
+  CHECK(each(json_lines(read_file(folder / "later/out")), "position") == Texts{"1", "2", "3"});
+}
+
+TEST_CASE_METHOD(Cli, "a relay to a redirected output leaves whole lines when a write fails") {
+  for (const char* stream : {"a", "b", "c", "d", "e"}) output_of({"append", db, stream, "T"});
+  const std::string filler(1024 * 1024 - 500, '\n');
+  write_file(folder / "out", filler);
+  const auto relay_with_limit = [&](const std::string& kibibytes) {
+    return Process({"bash", "-c", R"(ulimit -f "$1"; exec "$2" relay "$3" --to - --drain >> "$4")",
+                    "bash", kibibytes, program("stela"), db, folder / "out"})
+        .wait()
+        .status;
+  };
+  CHECK(relay_with_limit("1024") == 1);
+  CHECK(relay_with_limit("2048") == 0);
+  CHECK(each(json_lines(read_file(folder / "out").substr(filler.size())), "position") ==
+        Texts{"1", "2", "3", "4", "5"});
 }

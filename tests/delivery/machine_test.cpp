@@ -202,5 +202,39 @@ TEST_CASE("a malformed record is reported as damage") {
   CHECK(code_of(delivery::decode_cursor("")) == ErrorCode::damaged);
 }
 
+TEST_CASE("one lucky request to a broken destination condemns only a few events") {
+  Simulation relay;
+  const Outcome refusal = GENERATE(Outcome::failed("500"), Outcome::rejected("400"));
+  relay.answer = [&](const EventView&) {
+    return relay.sent.size() == 30 ? Outcome::accepted() : refusal;
+  };
+  relay.append("abcdefghijklmnopqrstuvwxyz");
+  relay.run_for(2h);
+  CHECK(relay.accepted().size() == 1);
+  CHECK(relay.dead().size() <= 3);
+  CHECK(relay.ledger().cursor().outage_since);
+}
+
+TEST_CASE("a cluster of poison events among healthy ones all become dead letters") {
+  Simulation relay({}, {.max_events = GENERATE(1U, 1000U)});
+  relay.answer = [](const EventView& event) {
+    return event.stream == "z" ? Outcome::accepted() : Outcome::rejected("400");
+  };
+  relay.append("abcdefghijklmnopqrst" + std::string(50, 'z'));
+  relay.run_until_drained();
+  CHECK(relay.dead().size() == 20);
+}
+
+TEST_CASE("a single sequence gets everything in position order after an outage") {
+  Simulation relay({}, {.keeps_order = true});
+  relay.answer = always(Outcome::unavailable("disk full"));
+  relay.append("aabcab");
+  relay.run_for(1min);
+  CHECK(relay.ledger().cursor().last_error == "disk full");
+  relay.answer = nullptr;
+  relay.run_until_drained();
+  CHECK(relay.accepted() == Positions{1, 2, 3, 4, 5, 6});
+}
+
 }  // namespace
 }  // namespace stela::testing

@@ -58,7 +58,7 @@ TEST_CASE_METHOD(RelayFixture, "a relay that cannot start says why, and leaves n
   CHECK_THAT(refusal(nullptr, {}), Catch::Contains("transport is null"));
   CHECK_THAT(refusal(memory, {.retry = {.max_attempts = 0}}), Catch::Contains("max_attempts"));
   CHECK_THAT(refusal(memory, {.start = Position(2)}), Catch::Contains("the store ends at 0"));
-  CHECK_THAT(refusal(file_transport(folder / "no/out"), {}), Catch::Contains("no/out"));
+  CHECK_THAT(refusal(file_transport(folder.path()), {}), Catch::Contains("not a regular file"));
   CHECK(code_of(Relay::start(store, "", memory)) == ErrorCode::bad_input);
   CHECK(Outbox::names(store)->empty());
 

@@ -34,6 +34,12 @@ Result<Time> time(const std::string& text) {
   return parse_time(text, std::chrono::system_clock::now());
 }
 
+Result<Time> time_bound(const std::string& text) {
+  Result<Time> bound = time(text);
+  if (bound || bound.error().code != ErrorCode::limit_exceeded) return bound;
+  return text < "2000" ? Time::min() : Time::max();
+}
+
 Result<std::chrono::milliseconds> duration(const std::string& text) {
   return std::chrono::ceil<std::chrono::milliseconds>(STELA_TRY(parse_duration(text)));
 }

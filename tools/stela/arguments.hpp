@@ -18,6 +18,8 @@ Result<std::uint64_t> number(const std::string& text);
 /// From 1 up.
 Result<std::uint32_t> ordinal(const std::string& text);
 Result<Time> time(const std::string& text);
+/// Also takes dates that no event can have, such as 9999-12-31.
+Result<Time> time_bound(const std::string& text);
 Result<std::chrono::milliseconds> duration(const std::string& text);
 Result<Expect> expected_version(const std::string& text);
 Result<PayloadFormat> payload_format(const std::string& text);

@@ -120,8 +120,8 @@ template <class Command>
 void declare_query(Declaration<Command>& command) {
   Query& query = command->query;
   command.value("--from N", query.from, number, "Start at this position, or version of a stream");
-  command.value("--since TIME", query.since, argument::time, "Only events from this time on");
-  command.value("--until TIME", query.until, argument::time, "Only events before this time");
+  command.value("--since TIME", query.since, time_bound, "Only events from this time on");
+  command.value("--until TIME", query.until, time_bound, "Only events before this time");
   command.values("--type TYPE", query.types, name, "Only this type; repeat it for any of several");
   command.value("--tenant NAME", query.tenant, any_text, "Only this tenant");
 }
@@ -246,6 +246,7 @@ Result<void> run_command_line(int argc, char** argv, Invocation& call) {
   app.get_formatter()->label("REQUIRED", "");
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.group("Commands")->footer(help::stela.examples)->require_subcommand(0, 1);
+  app.add_flag("--json", call.json, "Print JSON Lines");
   Parse parse{call};
   for (const auto declare : {declare_append, declare_import, declare_read, declare_upkeep,
                              declare_relay, declare_replay, declare_outbox, declare_schema}) {
@@ -261,6 +262,9 @@ Result<void> run_command_line(int argc, char** argv, Invocation& call) {
     return {};
   } catch (const CLI::ParseError& error) {
     problem = error.what();
+    if (app.get_subcommands().empty() && !app.remaining().empty()) {
+      problem = excerpt(app.remaining().front()) + " is not a command";
+    }
     parse.chosen = nullptr;
   }
   if (parse.chosen) return parse.chosen();

@@ -53,10 +53,14 @@ bool is_direction_control(std::wint_t code) {
 }
 
 std::string without_credentials(std::string_view message) {
-  const std::size_t start = message.find("://");
-  const std::size_t end = message.rfind('@');
-  if (end == std::string_view::npos || start > end) return std::string(message);
-  return fmt::format("{}://***{}", message.substr(0, start), message.substr(end));
+  const std::size_t scheme_end = message.find("://");
+  if (scheme_end == std::string_view::npos) return std::string(message);
+  const std::size_t start = scheme_end + 3;
+  const std::string_view url = message.substr(start, message.find(' ', start) - start);
+  const std::size_t at = url.rfind('@');
+  const bool has_credentials = at != std::string_view::npos;
+  return fmt::format("{}{}{}", message.substr(0, start), has_credentials ? "***" : "",
+                     without_credentials(message.substr(start + (has_credentials ? at : 0))));
 }
 
 void write_to_stderr(std::string_view prefix, std::string_view message) {

@@ -1,6 +1,7 @@
 #include "base/errors.hpp"
 #include "base/time_text.hpp"
 #include "commands.hpp"
+#include "operations/json_object.hpp"
 #include "operations/reports.hpp"
 #include "progress_bar.hpp"
 #include "table.hpp"
@@ -84,10 +85,16 @@ Result<void> StatusCommand::run(Invocation& call) {
 }
 
 Result<void> VerifyCommand::run(Invocation& call) {
-  const Store store = STELA_TRY(call.open(OpenMode::read_only));
   ProgressBar bar;
-  const Verified verified =
-      STELA_TRY(store.verify([&](double fraction) { bar.show("verifying", fraction); }));
+  const auto check = [&]() -> Result<Verified> {
+    const Store store = STELA_TRY(call.open(OpenMode::read_only));
+    return store.verify([&](double fraction) { bar.show("verifying", fraction); });
+  };
+  const Result<Verified> checked = check();
+  if (call.json && !checked && checked.error().code == ErrorCode::damaged) {
+    call.out.line(JsonObject().flag("ok", false).text("error", checked.error().message).str());
+  }
+  const Verified verified = STELA_TRY(checked);
   call.out.line(call.json ? to_json(verified)
                           : fmt::format("{} {} in {}.", call.out.paint(Colour::green, "Intact:"),
                                         counted(verified.events, "event"),

@@ -37,11 +37,11 @@ class WarningSink final : public spdlog::sinks::base_sink<spdlog::details::null_
 /// Otherwise a file of the store could get a closed one's number, and with it this program's
 /// output.
 void occupy_standard_descriptors() {
-  int spare = 0;
-  do {
-    spare = ::open("/dev/null", O_RDONLY);
-  } while (spare >= 0 && spare <= STDERR_FILENO);
-  ::close(spare);
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // The wrong way round, so that using it still fails.
+    if (::fcntl(standard, F_GETFD) < 0)
+      ::open("/dev/null", standard == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
 }
 
 Result<void> run(int argc, char** argv) {

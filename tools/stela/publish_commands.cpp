@@ -38,6 +38,16 @@ Result<void> drain_with_progress(const Relay& relay, const std::stop_token& stop
   }
 }
 
+/// An idle relay would not notice that its reader has left, and would keep the store locked.
+Result<void> wait_for_end(const Relay& relay, const std::string& url) {
+  if (url != "-") return relay.wait();
+  while (!stdout_is_abandoned()) {
+    Result<void> ended = relay.wait(Deadline::clock::now() + 500ms);
+    if (ended || ended.error().code != ErrorCode::timed_out) return ended;
+  }
+  return {};
+}
+
 Result<void> check_delivered(const RelayStatus& status) {
   if (status.undelivered() == 0) return {};
   const std::string_view advice = status.paused      ? "; the relay is paused"
@@ -65,6 +75,10 @@ Result<void> RelayCommand::run(Invocation& call) const {
   auto transport = STELA_TRY(transport_for(url, core_url_schemes()));
   const Store store = STELA_TRY(call.open(OpenMode::existing));
   const std::stop_token stop = stop_on_signal();
+  if (!std::holds_alternative<FromBeginning>(options.start) && Outbox(store, name).status()) {
+    tell(Colour::yellow, "warning",
+         "the relay exists, so --start has no effect; `stela replay` sends events again");
+  }
   const Relay relay = STELA_TRY(Relay::start(store, name, std::move(transport), options));
   if (!drain && STELA_TRY(relay.status()).paused) {
     tell(Colour::yellow, "warning", "the relay is paused; `stela outbox resume` ends that");
@@ -72,7 +86,8 @@ Result<void> RelayCommand::run(Invocation& call) const {
   Result<void> stopped;
   {
     const std::stop_callback on_signal(stop, [&] { stopped = relay.stop(); });
-    STELA_TRY(drain ? drain_with_progress(relay, stop, may_show_progress(url)) : relay.wait());
+    STELA_TRY(drain ? drain_with_progress(relay, stop, may_show_progress(url))
+                    : wait_for_end(relay, url));
   }
   STELA_TRY(stopped);
   STELA_TRY(relay.stop());
@@ -93,7 +108,7 @@ Result<void> ReplayCommand::run(Invocation& call) const {
   options.dry_run = dry_run;
   options.delivery.retry = retry;
   options.delivery.payloads = payloads;
-  options.stop = stop_on_signal();
+  options.stop = stop_on_signal(1s);
   ProgressBar bar;
   if (may_show_progress(url)) {
     options.progress = [&](double fraction) { bar.show("replaying", fraction); };

@@ -8,7 +8,7 @@
 namespace stela::cli {
 namespace {
 
-std::atomic<bool> stop_is_awaited = false;
+std::atomic<std::time_t> grace_seconds = 0;
 
 std::stop_source stop_source() {
   static const std::stop_source shared;
@@ -29,17 +29,22 @@ void watch_signals() {
   std::thread([watched, source = stop_source()] {
     int signal = 0;
     ::sigwait(&watched, &signal);
-    // Stopping may take long, and meanwhile a second signal reaches this thread unblocked.
+    if (const timespec grace{grace_seconds, 0}; grace.tv_sec > 0) {
+      std::thread([source] { source.request_stop(); }).detach();
+      // Such as `timeout` send one signal twice: to the process, and to its group.
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+      const timespec no_wait{};
+      ::sigtimedwait(&watched, nullptr, &no_wait);
+      ::sigtimedwait(&watched, nullptr, &grace);
+    }
     std::signal(signal, SIG_DFL);
     ::pthread_sigmask(SIG_UNBLOCK, &watched, nullptr);
-    if (!stop_is_awaited) std::raise(signal);
-    source.request_stop();
-    while (true) ::pause();
+    std::raise(signal);
   }).detach();
 }
 
-std::stop_token stop_on_signal() {
-  stop_is_awaited = true;
+std::stop_token stop_on_signal(std::chrono::seconds grace) {
+  grace_seconds = grace.count();
   return stop_source().get_token();
 }
 

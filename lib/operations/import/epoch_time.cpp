@@ -59,14 +59,16 @@ std::optional<Decimal> scan_decimal(std::string_view text) {
   return number;
 }
 
-/// Such as 20240131 or 202401310930, which as epoch numbers would lie in the 1970s.
+/// Such as 2024, 20240131 or 202401310930, which as epoch numbers would lie in the 1970s.
 bool is_compact_date(const Decimal& number) {
-  if (number.magnitude() != 8 && number.magnitude() != 12) return false;
+  const int digits = number.magnitude();
+  if (digits != 4 && digits != 8 && digits != 12 && digits != 14) return false;
   const auto part = [&](int first, int count) {
     return static_cast<int>(number.digits(first, count));
   };
   const int year = part(0, 4);
-  return year >= 1900 && year < 2100 && (std::chrono::year(year) / part(4, 2) / part(6, 2)).ok();
+  return year >= 1900 && year < 2100 &&
+         (digits == 4 || (std::chrono::year(year) / part(4, 2) / part(6, 2)).ok());
 }
 
 /// Spreadsheets count days from 1900, so these are the years 1982 to 2064.

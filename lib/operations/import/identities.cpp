@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/event_content.hpp"
 #include "base/text.hpp"
+#include "base/time_text.hpp"
 #include "cloudevents/payload.hpp"
 
 namespace stela {
@@ -22,7 +23,10 @@ auto identity_of(const Record& record) {
 std::string difference(const Record& record, IdOrigin origin, const EventView& other) {
   if (record.stream != other.stream) return "in the stream " + excerpt(other.stream);
   if (record.event.type != other.type) return "of the type " + excerpt(other.type);
-  if (origin == IdOrigin::derived) return "";
+  if (origin == IdOrigin::derived) {
+    const bool same_time = record.event.time.value_or(other.time) == other.time;
+    return same_time ? "" : "with the time " + TimeText(other.time).str();
+  }
   EventViewer viewer;
   const EventView view = viewer.view(record.event, {.stream = record.stream});
   return same_published_content(view, other) ? "" : "with other content";
