@@ -64,14 +64,37 @@ class Aligned {
   std::array<Unit, 4096 / Alignment> small_;
 };
 
+// What generated code checks a present enum field with.
+
+template <class Number, std::uint64_t... Values>
+bool is_one_of(const flatbuffers::Table& table, flatbuffers::voffset_t field) {
+  const auto value = table.GetField<Number>(field, 0);
+  // Not a fold, which a long enum would take past the compiler's limit of nesting.
+  bool found = false;
+  static_cast<void>(
+      std::initializer_list<bool>{(found |= value == static_cast<Number>(Values))...});
+  return found;
+}
+
+template <class Number, std::uint64_t... Flags>
+bool has_only_flags(const flatbuffers::Table& table, flatbuffers::voffset_t field) {
+  return (static_cast<std::uint64_t>(table.GetField<Number>(field, 0)) & ~(Flags | ... | 0)) == 0;
+}
+
+/// Inlined whole, the verifier keeps its state in registers.
+template <class Table>
+[[gnu::flatten]] bool verify(const std::uint8_t* payload, std::size_t size) {
+  return flatbuffers::Verifier(payload, size)
+      .VerifyBuffer<Table>(EventTraits<Table>::file_identifier);
+}
+
 /// Verifies an event that the table's type describes, and passes it to `visit`.
 template <class Table, class Visit>
 Result<bool> visit_as(const EventView& event, Visit& visit) {
   using Traits = EventTraits<Table>;
   const Aligned<Traits::alignment> payload(event.data);
-  flatbuffers::Verifier verifier(payload.data(), event.data.size());
-  if (!verifier.VerifyBuffer<Table>(Traits::file_identifier)) return unverified_event(event);
-  if constexpr (Traits::has_enums) {
+  if (!verify<Table>(payload.data(), event.data.size())) return unverified_event(event);
+  if (!Traits::has_surely_known_values(*flatbuffers::GetRoot<flatbuffers::Table>(payload.data()))) {
     if (auto known = codec<Table>().check_values(event); !known) return std::move(known).error();
   }
   const Table& table = *flatbuffers::GetRoot<Table>(payload.data());

@@ -1,5 +1,7 @@
 #include "schema/known_values.hpp"
 
+#include <algorithm>
+
 #include "schema/payload.hpp"
 
 namespace stela::schema {
@@ -73,14 +75,19 @@ class KnownValues::Walk {
 KnownValues::KnownValues(Layout layout)
     : layout_(std::move(layout)), suspects_(layout_.records.size()) {
   std::vector<bool> examined(suspects_.size());
+  // A record that has not been examined yet is part of a cycle.
+  const auto is_suspect_record = [&](const Type& type) {
+    return is_record(type.kind) && (!examined[*type.index] || !suspects_[*type.index].empty());
+  };
+  const auto is_suspect = [&](const Type& type) {
+    if (is_scalar(type.kind)) return type.index.has_value();
+    if (type.kind != Kind::union_value) return is_suspect_record(type);
+    return std::ranges::any_of(layout_.enumeration(type).values, is_suspect_record,
+                               &Enumerator::type);
+  };
   for (const std::uint32_t record : layout_.inside_out()) {
     for (const Field& field : layout_.records[record].fields) {
-      const auto index = field.type.index;
-      if (!index || field.deprecated) continue;
-      // A record that has not been examined yet is part of a cycle.
-      if (!is_record(field.type.kind) || !examined[*index] || !suspects_[*index].empty()) {
-        suspects_[record].push_back(&field);
-      }
+      if (!field.deprecated && is_suspect(field.type)) suspects_[record].push_back(&field);
     }
     examined[record] = true;
   }

@@ -20,6 +20,9 @@ class KnownValues {
   /// `payload` has passed its generated verifier, which bounds the walk.
   Result<void> check(std::string_view payload) const;
 
+  /// The root's fields in which such a value can lie.
+  const std::vector<const Field*>& root_suspects() const { return suspects_.front(); }
+
  private:
   class Walk;
 

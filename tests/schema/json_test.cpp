@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "base/event_content.hpp"
 #include "base/json_parser.hpp"
 #include "common_events.hpp"
 #include "everything_events.hpp"
@@ -96,6 +97,25 @@ TEST_CASE("generated code reads both writers' bytes at any address") {
     });
     REQUIRE(visited);
   }
+}
+
+TEST_CASE("an unknown value is found wherever it lies") {
+  const auto unknown = static_cast<Colour>(9);
+  const std::array<Point, 2> corners{};
+  const std::array<Colour, 2> colours{Colour::red, unknown};
+  const auto check = [](const Fields<Everything>& fields, const std::string& place) {
+    const Event written = event<Everything>(fields);
+    const auto visited = Events<Everything>::visit(EventViewer().view(written, {}), [](auto&) {});
+    CHECK_THAT(message_of(visited), Contains("): " + place + ": this program's"));
+  };
+  check({.colour = unknown}, "colour");
+  check({.perks = static_cast<shop::Perks>(5)}, "perks");
+  check({.box = shop::Box(corners, colours)}, "box.colours[1]");
+  check({.colours = {Colour::black, unknown}}, "colours[1]");
+  check({.lines = {{.sku = "a", .colour = unknown}}}, "lines[0].colour");
+  check({.payment = Fields<shop::Card>{.colour = unknown}}, "payment.colour");
+  check({.refunds = {"gift", Fields<shop::Card>{.colour = unknown}}}, "refunds[1].colour");
+  check({.sealed = {{.colour = unknown}}}, "sealed.colour");
 }
 
 TEST_CASE("floats survive JSON bit for bit") {

@@ -8,6 +8,7 @@
 
 #include "base/errors.hpp"
 #include "cpp_names.hpp"
+#include "schema/known_values.hpp"
 
 namespace stela::generator {
 namespace {
@@ -96,6 +97,19 @@ std::string pack_function(const Layout& layout, const Record& table) {
       qualified(table.name), body);
 }
 
+/// A condition on `table` that spares most events the walk of `KnownValues`.
+std::string surely_known(const Layout& layout, const Field& field) {
+  std::string absent = fmt::format("!table.CheckField({})", field.offset);
+  if (!is_scalar(field.type.kind) || field.type.shape != Shape::single) return absent;
+  const Enumeration& enumeration = layout.enumeration(field.type);
+  std::string values;
+  for (const Enumerator& each : enumeration.values) values += fmt::format(", {}ULL", each.value);
+  return fmt::format("({} || detail::{}<{}{}>(table, {}))", absent,
+                     enumeration.is_flags ? "has_only_flags" : "is_one_of",
+                     member_type(layout, {.type = {.kind = field.type.kind}}), values,
+                     field.offset);
+}
+
 std::string traits(const DeclaredEvent& event, const Layout& layout) {
   std::size_t alignment = sizeof(std::uint32_t);
   for (const Record& record : layout.records) {
@@ -103,17 +117,23 @@ std::string traits(const DeclaredEvent& event, const Layout& layout) {
       alignment = std::max(alignment, layout.alignment_of(field.type));
     }
   }
+  const KnownValues known(layout);
+  std::string conditions;
+  for (const Field* field : known.root_suspects()) {
+    conditions += surely_known(layout, *field) + " &&\n           ";
+  }
   const std::string schema = encode_schema(layout);
   return fmt::format(
       "template <>\nstruct EventTraits<{}> {{\n"
       "  static constexpr EventType type{{{}, {}U, {{\n      {}, {}}}}};\n"
       "  static constexpr const char* file_identifier = {};\n"
       "  static constexpr std::size_t alignment = {};\n"
-      "  static constexpr bool has_enums = {};\n}};\n\n",
+      "  static bool has_surely_known_values([[maybe_unused]] const flatbuffers::Table& table) {{\n"
+      "    return {}true;\n  }}\n}};\n\n",
       qualified(event.table), string_literal(event.type), event.version, string_literal(schema),
       schema.size(),
       layout.file_identifier.empty() ? "nullptr" : string_literal(layout.file_identifier),
-      alignment, !layout.enumerations.empty());
+      alignment, conditions);
 }
 
 }  // namespace
