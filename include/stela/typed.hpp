@@ -175,7 +175,8 @@ struct Events {
     return upcasters.read(store, stream, {}, visiting(std::ref(visitor)));
   }
 
-  /// Makes a visitor of stored events from one of typed events, for `Upcasters::read_all`.
+  /// Makes a visitor of stored events from one of typed events, for the reads of `Upcasters`,
+  /// which take a selection. It keeps a copy of `visitor`, or the reference in a `std::ref`.
   template <class Visit>
   static auto visiting(Visit visitor) {
     return [visitor](const EventView& event) mutable { return visit(event, visitor); };

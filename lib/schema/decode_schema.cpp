@@ -13,8 +13,8 @@
 namespace stela::schema {
 namespace {
 
-/// Parts of a binary schema can be shared, so its size does not bound what they add up to.
-constexpr std::size_t max_names = 100'000;
+/// Each declaration takes more than this, unless it is shared to make a small schema a huge one.
+constexpr std::size_t bytes_per_name = 8;
 
 template <class Declaration>
 const flatbuffers::String* attribute(const Declaration& declaration, std::string_view key) {
@@ -68,7 +68,8 @@ void check_table(const Record& record) {
 /// Copies what the root reaches, and numbers it in the order in which it is reached.
 class Decoder {
  public:
-  explicit Decoder(const reflection::Schema& schema) : schema_(schema) {}
+  Decoder(const reflection::Schema& schema, std::size_t bytes)
+      : schema_(schema), names_left_(bytes / bytes_per_name) {}
 
   Layout decode(std::string_view root) && {
     if (root.empty() && schema_.root_table() == nullptr) refuse("it has no root type");
@@ -97,7 +98,7 @@ class Decoder {
     if (name.empty() || name.size() > 255 || !std::ranges::all_of(name, is_plain)) {
       refuse("{} is not a name of up to 255 letters", excerpt(name));
     }
-    if (++names_ > max_names) refuse("it has more than {} names", max_names);
+    if (names_left_-- == 0) refuse("it declares more than it has room for");
     return std::string(name);
   }
 
@@ -147,7 +148,8 @@ class Decoder {
   }
 
   Type type(const reflection::Type& declared) {
-    const reflection::BaseType base = declared.base_type();
+    // An int, because it may be any number.
+    const int base = declared.base_type();
     if (base != reflection::Vector && base != reflection::Array) {
       return element(base, declared.index());
     }
@@ -157,11 +159,11 @@ class Decoder {
     return type;
   }
 
-  Type element(reflection::BaseType base, std::int32_t index) {
+  Type element(int base, std::int32_t index) {
     if (base == reflection::Obj) return record_at(index);
     const bool is_union = base == reflection::Union;
     if (!is_union && (base <= reflection::None || base > reflection::String)) {
-      refuse("it uses the unknown base type {}", static_cast<int>(base));
+      refuse("it uses the unknown base type {}", base);
     }
     Type type{.kind = is_union ? Kind::union_value : static_cast<Kind>(base)};
     if (index < 0 && !is_union && type.kind != Kind::tag) return type;
@@ -237,7 +239,7 @@ class Decoder {
   std::map<std::uint32_t, std::uint32_t> records_;
   std::map<std::uint32_t, std::uint32_t> enumerations_;
   std::map<std::string_view, std::uint32_t> indexes_;
-  std::size_t names_ = 0;
+  std::size_t names_left_;
 };
 
 Layout decode(std::string_view bytes, std::string_view root) {
@@ -249,7 +251,7 @@ Layout decode(std::string_view bytes, std::string_view root) {
   if ((schema.advanced_features() & reflection::DefaultVectorsAndStrings) != 0) {
     refuse("it gives a string or a vector a default, which a binary schema cannot record");
   }
-  return Decoder(schema).decode(root);
+  return Decoder(schema, bytes.size()).decode(root);
 }
 
 }  // namespace

@@ -41,16 +41,22 @@ class Edit {
 
   Result<void> commit() const {
     Commit commit;
+    bool has_new_revision = false;
     for (const auto& [key, row] : rows_) {
       if (row.edited == row.stored) continue;
+      has_new_revision |= row.edited.revisions != row.stored.revisions;
       const std::string bytes = row.edited.encode();
       // A row that passed a limit only when encoded could never be read again.
       STELA_TRY(History::decode(bytes));
       commit.put(table, key, bytes);
     }
     STELA_TRY(commit.check());
-    if (!commit.empty()) STELA_TRY(store_.commit(commit, Durability::durable));
-    return {};
+    if (commit.empty()) return {};
+    const auto committed = store_.commit(commit, Durability::durable);
+    // A reader of an earlier release is no rollback, and has nothing to note.
+    if (committed || (!has_new_revision && committed.error().code == ErrorCode::read_only))
+      return {};
+    return committed.error();
   }
 
  private:

@@ -43,6 +43,14 @@ TEST_CASE_METHOD(Registry, "an unchanged schema writes nothing, whatever else it
   CHECK(code_of(add("a: int; b: int;")) == ErrorCode::read_only);
 }
 
+TEST_CASE_METHOD(Registry, "an earlier release can check its schema against a read-only store") {
+  add("a: int;").value();
+  add("a: int; b: int;").value();
+  store = open_store(folder, {.mode = OpenMode::read_only});
+  CHECK(add("a: int;"));
+  CHECK(code_of(add("a: long;")) == ErrorCode::incompatible);
+}
+
 TEST_CASE_METHOD(Registry, "an incompatible schema is refused with all that came with it") {
   add("a: int;").value();
   const auto before = stored();

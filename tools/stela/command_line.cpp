@@ -226,7 +226,7 @@ void declare_schema(CLI::App& app, Parse& parse) {
   const Declaration<SchemaListCommand> list(schema, parse, help::schema_list, Access::reads);
 
   Declaration<SchemaShowCommand> show(schema, parse, help::schema_show, Access::reads);
-  show.value("TYPE,--type TYPE", show->choice.type, name, "The stored name")->required();
+  show.value("TYPE", show->choice.type, name, "The stored name")->required();
   show.value("--version N", show->choice.version, ordinal, "The version (the highest)");
   show.value("--revision N", show->revision, ordinal, "The revision (the newest)");
 }
