@@ -72,6 +72,7 @@ void append(Run& run, Durability durability, std::uint32_t turn) {
   const Store store = Store::open(run.path("store"), {.durability = durability}).value();
   ShopEvents::register_in(store).value();
   std::vector<std::string> streams;
+  streams.reserve(run.settings().streams());
   for (StreamNumber stream = 0; stream < run.settings().streams(); ++stream) {
     streams.push_back(stream_name(stream));
   }

@@ -45,7 +45,7 @@ void third_release(const stela::Store& store) {
   const stela::Overloaded apply{[&](const Deposited& deposit) { balance += deposit.cents(); },
                                 [&](const FeeCharged& fee) { balance -= fee.cents(); }};
   const stela::Version version = AccountEvents::read(store, "account-1", upcasters, apply).value();
-  std::cout << "balance " << balance << " at version " << version.value << std::endl;
+  std::cout << "balance " << balance << " at version " << version.value << '\n' << std::flush;
 
   // Consumers get today's events as JSON, whichever release stored them.
   const stela::DeliveryOptions as_json{.upcasters = upcasters,

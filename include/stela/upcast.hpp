@@ -163,7 +163,7 @@ class Upcasters {
 
   bool visit_upcast(const EventView& event, Direction direction, EventVisitor visit,
                     std::optional<Error>& failure) const;
-  Upcasters& set(std::string_view type, std::uint32_t version, Upcaster upcaster);
+  Upcasters& set(std::string_view type, std::uint32_t version, Upcaster&& upcaster);
   bool is_listed_current(const EventView& event) const;
   Result<void> upcast(const EventView& event, std::size_t depth, std::size_t& steps,
                       std::vector<RecordedEvent>& out) const;

@@ -26,6 +26,15 @@ const DeclaredEvent* root_event(const SchemaFile& file) {
   return found == file.events.end() ? nullptr : &*found;
 }
 
+/// The table that is to read what the old root type wrote.
+Result<std::string> new_root(const SchemaFile& before, const SchemaFile& after) {
+  if (!before.root_type.empty() && !after.root_type.empty()) return after.root_type;
+  if (std::ranges::count(after.names, before.root_type) != 0) return before.root_type;
+  return make_error(ErrorCode::bad_input,
+                    "{} has no root_type, so it does not say which table the bytes are",
+                    before.root_type.empty() ? before.path : after.path);
+}
+
 Change lost(const DeclaredEvent& event) {
   return {event.table,
           fmt::format("no table is stored as {} version {} any more; its upcaster needs one",
@@ -76,13 +85,7 @@ Result<std::vector<Change>> compare_files(const SchemaFile& before, const Schema
     }
   }
   if (before.events.empty() || (!before.root_type.empty() && root_event(before) == nullptr)) {
-    const bool kept = after.root_type.empty() && lasting.contains(before.root_type);
-    if (before.root_type.empty() || (after.root_type.empty() && !kept)) {
-      return make_error(ErrorCode::bad_input,
-                        "{} has no root_type, so it does not say which table the bytes are",
-                        before.root_type.empty() ? before.path : after.path);
-    }
-    STELA_TRY(add(before.root_type, kept ? before.root_type : after.root_type));
+    STELA_TRY(add(before.root_type, STELA_TRY(new_root(before, after))));
   }
   for (const DeclaredEvent& event : after.events) {
     if (!before.events.empty() && !find_event(before, event)) changes.push_back(gained(event));

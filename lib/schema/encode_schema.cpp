@@ -33,8 +33,10 @@ class Encoder {
 
   std::string encode() && {
     std::vector<Offset<reflection::Object>> objects;
+    objects.reserve(layout_.records.size());
     for (const Record& each : layout_.records) objects.push_back(record(each));
     std::vector<Offset<reflection::Enum>> enums;
+    enums.reserve(layout_.enumerations.size());
     for (const Enumeration& each : layout_.enumerations) enums.push_back(enumeration(each));
     const auto root = objects.front();
     reflection::FinishSchemaBuffer(
@@ -78,6 +80,7 @@ class Encoder {
 
   Offset<reflection::Object> record(const Record& record) {
     std::vector<Offset<reflection::Field>> fields;
+    fields.reserve(record.fields.size());
     for (const Field& each : record.fields) fields.push_back(field(each, fields.size()));
     return reflection::CreateObjectDirect(builder_, record.name.c_str(), &fields, record.is_struct,
                                           static_cast<std::int32_t>(record.alignment),

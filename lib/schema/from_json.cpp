@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <variant>
 
@@ -50,6 +51,34 @@ std::vector<JsonValue> elements_of(JsonValue value) {
   return elements;
 }
 
+using Key = std::variant<std::string, std::int64_t, std::uint64_t>;
+
+Key key_from(const Layout& layout, const Field& key, std::optional<JsonValue> value) {
+  const Kind kind = key.type.kind;
+  if (kind == Kind::string) return value ? string_from(*value) : "";
+  const Bits bits = value ? scalar_from(layout, key.type, *value) : key.default_value;
+  if (is_signed(kind)) return static_cast<std::int64_t>(bits);
+  if (!is_float(kind)) return bits;
+  // As integers that sort like the floats, NaN included.
+  const Bits wide = bits_of(Kind::float64, float_of(kind, bits));
+  return wide >> 63 != 0 ? ~wide : wide | Bits{1} << 63;
+}
+
+/// Generated code finds keys by bisection.
+void sort_by_key(const Layout& layout, const Record& record, std::vector<JsonValue>& values) {
+  const auto key = std::ranges::find_if(record.fields, &Field::key);
+  if (key == record.fields.end()) return;
+  std::multimap<Key, JsonValue> sorted;
+  for (const JsonValue value : values) {
+    within(sorted.size(), [&] {
+      const auto member = members_of(record, value)[key - record.fields.begin()];
+      sorted.emplace(key_from(layout, *key, member), value);
+    });
+  }
+  values.clear();
+  for (const auto& entry : sorted) values.push_back(entry.second);
+}
+
 /// Builds one buffer.
 class Builder {
  public:
@@ -85,7 +114,8 @@ class Builder {
       });
     }
     // The widest first, which needs the least padding.
-    std::ranges::stable_sort(slots, std::greater(), &Slot::alignment);
+    std::ranges::sort(slots, std::greater(),
+                      [](const Slot& slot) { return std::pair(slot.alignment, slot.field); });
     const auto start = builder_.StartTable();
     for (const Slot& slot : slots) {
       if (slot.bytes.empty()) {
@@ -177,15 +207,15 @@ class Builder {
 
   /// Unlike the builder's own, it takes null offsets, which stand for a union's NONE.
   Offset offset_vector(const std::vector<Offset>& offsets) {
-    for (auto offset = offsets.rbegin(); offset != offsets.rend(); ++offset) {
-      builder_.PushElement(offset->IsNull() ? 0U : builder_.ReferTo(offset->o));
-    }
+    std::for_each(offsets.rbegin(), offsets.rend(), [&](Offset offset) {
+      builder_.PushElement(offset.IsNull() ? 0U : builder_.ReferTo(offset.o));
+    });
     return builder_.PushElement(static_cast<std::uint32_t>(offsets.size()));
   }
 
   Offset vector(const Type& type, JsonValue value) {
     std::vector<JsonValue> values = elements_of(value);
-    if (is_record(type.kind)) sort_by_key(layout_.record(type), values);
+    if (is_record(type.kind)) sort_by_key(layout_, layout_.record(type), values);
     if (is_inline(type.element())) {
       return inline_vector(inline_bytes(type, values), values.size(), layout_.alignment_of(type));
     }
@@ -195,24 +225,6 @@ class Builder {
       offsets.push_back(within(offsets.size(), [&] { return referred(type.element(), element); }));
     }
     return offset_vector(offsets);
-  }
-
-  /// Generated code finds keys by bisection.
-  void sort_by_key(const Record& record, std::vector<JsonValue>& values) const {
-    const auto key = std::ranges::find_if(record.fields, &Field::key);
-    if (key == record.fields.end()) return;
-    using Key = std::variant<std::string, std::int64_t, std::uint64_t>;
-    std::ranges::stable_sort(values, {}, [&](JsonValue value) -> Key {
-      const auto member = members_of(record, value)[key - record.fields.begin()];
-      const Kind kind = key->type.kind;
-      if (kind == Kind::string) return member ? string_from(*member) : "";
-      const Bits bits = member ? scalar_from(layout_, key->type, *member) : key->default_value;
-      if (is_signed(kind)) return static_cast<std::int64_t>(bits);
-      if (!is_float(kind)) return bits;
-      // As integers that sort like the floats, NaN included.
-      const Bits wide = bits_of(Kind::float64, float_of(kind, bits));
-      return wide >> 63 != 0 ? ~wide : wide | Bits{1} << 63;
-    });
   }
 
   Offset unions(const Field& field, std::optional<JsonValue> tag, std::optional<JsonValue> value) {

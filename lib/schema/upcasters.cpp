@@ -55,7 +55,7 @@ Upcasters& Upcasters::add(std::string_view type, std::uint32_t version, Upcaster
   return set(type, version, std::move(upcaster));
 }
 
-Upcasters& Upcasters::set(std::string_view type, std::uint32_t version, Upcaster upcaster) {
+Upcasters& Upcasters::set(std::string_view type, std::uint32_t version, Upcaster&& upcaster) {
   const bool is_current = !upcaster;
   const auto [entry, is_new] = types_[std::string(type)].try_emplace(version, std::move(upcaster));
   if (!is_new && (entry->second || !is_current)) {

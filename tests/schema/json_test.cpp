@@ -36,7 +36,7 @@ Event full_event() {
        .address = {{.city = "Torino"}},
        .bytes = {0, 255},
        .flags = {true, false},
-       .reals = {NAN, INFINITY, -INFINITY, -0.0, 1e22, 123456789012345683968.0},
+       .reals = {std::nan(""), HUGE_VAL, -HUGE_VAL, -0.0, 1e22, 123456789012345683968.0},
        .colours = {Colour::black},
        .words = {"é", "\xFF"},
        .points = {Point(0.5, 0.25)},
@@ -163,7 +163,7 @@ TEST_CASE("JSON that the schema has no place for is refused by its path") {
 
 TEST_CASE("depth and size are bounded") {
   std::string deep = "{}";
-  for (int level = 0; level < 70; ++level) deep = "{\"next\":" + deep + "}";
+  for (int level = 0; level < 70; ++level) deep = fmt::format(R"({{"next":{}}})", deep);
   CHECK_THAT(message_of(from_json(everything(), "{\"tree\":" + deep + "}")), Contains("deeper"));
 
   // Each table holds the one before it twice.

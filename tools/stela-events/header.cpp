@@ -86,8 +86,9 @@ std::string pack_function(const Layout& layout, const Record& table) {
     }
   }
   // The widest first, which needs the least padding.
-  std::ranges::stable_sort(fields, std::greater(), [&](const Field* field) {
-    return is_inline(field->type) ? layout.alignment_of(field->type) : sizeof(std::uint32_t);
+  std::ranges::sort(fields, std::greater(), [&](const Field* field) {
+    return std::pair(
+        is_inline(field->type) ? layout.alignment_of(field->type) : sizeof(std::uint32_t), field);
   });
   body += "  const auto stela_start = stela_builder.StartTable();\n";
   for (const Field* field : fields) body += fmt::format("  {};\n", adding(layout, *field));
