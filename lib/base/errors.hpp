@@ -48,6 +48,9 @@ template <class Sequence>
 struct fmt::formatter<stela::Ordinal<Sequence>> {
   static constexpr auto parse(format_parse_context& context) { return context.begin(); }
   static auto format(stela::Ordinal<Sequence> ordinal, format_context& context) {
-    return fmt::format_to(context.out(), "{}", ordinal.value);
+    // Not `format_to`, which clang 19 cannot link with a libfmt that g++ has built.
+    auto out = context.out();
+    for (const char digit : std::to_string(ordinal.value)) *out++ = digit;
+    return out;
   }
 };
