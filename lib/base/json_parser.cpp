@@ -85,6 +85,8 @@ class JsonParser::Walk {
     copy_[0] = '[';
     json.copy(copy_.data() + 1, json.size());
     copy_[size - 1] = ']';
+    // With too few closing brackets the parser reads this byte, and a stale comma would lead it on.
+    copy_[size] = '\0';
 
     ondemand::document document;
     SIMDJSON_TRY(parser_.iterate(copy_.data(), size, copy_.size()).get(document));

@@ -1,7 +1,9 @@
 #include "store/stream_memtable.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
+#include <tuple>
 #include <vector>
 
 #include <absl/cleanup/cleanup.h>
@@ -92,9 +94,12 @@ class Memtable final : public MemTableRep {
  public:
   Memtable(const KeyComparator& compare, rocksdb::Allocator* allocator,
            std::shared_ptr<StreamIndex> index)
-      : MemTableRep(allocator), compare_(compare), index_(std::move(index)) {}
+      : MemTableRep(allocator), compare_(compare), index_(std::move(index)) {
+    constructed_.store(true, std::memory_order_release);
+  }
 
   rocksdb::KeyHandle Allocate(std::size_t bytes, char** entry) override {
+    std::ignore = constructed_.load(std::memory_order_acquire);
     return *entry = index_->arena().allocate(bytes);
   }
 
@@ -128,6 +133,8 @@ class Memtable final : public MemTableRep {
 
   const KeyComparator& compare_;
   std::shared_ptr<StreamIndex> index_;
+  /// Shows ThreadSanitizer the hand-over from a flushing thread, which it cannot see in RocksDB.
+  std::atomic<bool> constructed_ = false;
 };
 
 class PrefixExtractor final : public rocksdb::SliceTransform {

@@ -35,6 +35,16 @@ TEST_CASE("the parser agrees with an independent one on damaged JSON") {
   }
 }
 
+TEST_CASE("an unclosed array is refused, whatever was parsed before it") {
+  JsonParser parser;
+  for (const char* before : {"[1,2,3]", "[[[]]]", "[11,[2]]"}) {
+    for (const char* unclosed : {"[", "[1", "[[", "[[1"}) {
+      REQUIRE(parser.check(before));
+      CHECK_FALSE(parser.check(unclosed));
+    }
+  }
+}
+
 TEST_CASE("members keep their text as written") {
   JsonParser parser;
   const auto members =
