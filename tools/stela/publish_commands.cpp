@@ -108,7 +108,7 @@ Result<void> ReplayCommand::run(Invocation& call) const {
   options.dry_run = dry_run;
   options.delivery.retry = retry;
   options.delivery.payloads = payloads;
-  options.stop = stop_on_signal(1s);
+  options.stop = stop_on_signal(3s);
   ProgressBar bar;
   if (may_show_progress(url)) {
     options.progress = [&](double fraction) { bar.show("replaying", fraction); };

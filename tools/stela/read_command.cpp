@@ -90,7 +90,7 @@ Result<void> ReadCommand::run(Invocation& call) const {
   EventPrinter print(call, store);
   if (!id.empty()) return print_by_id(store, *this, print);
   if (follow) {
-    const std::stop_token stop = stop_on_signal(std::chrono::seconds(1));
+    const std::stop_token stop = stop_on_signal(std::chrono::seconds(3));
     STELA_TRY(follow_events(
         store, query,
         [&](const EventView& event) { return print(event) && !stop.stop_requested(); },

@@ -1,6 +1,7 @@
 #include "signals.hpp"
 
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <thread>
 #include <unistd.h>
@@ -35,7 +36,8 @@ void watch_signals() {
       std::this_thread::sleep_for(std::chrono::milliseconds(200));
       const timespec no_wait{};
       ::sigtimedwait(&watched, nullptr, &no_wait);
-      ::sigtimedwait(&watched, nullptr, &grace);
+      while (::sigtimedwait(&watched, nullptr, &grace) < 0 && errno == EINTR) {
+      }
     }
     std::signal(signal, SIG_DFL);
     ::pthread_sigmask(SIG_UNBLOCK, &watched, nullptr);
