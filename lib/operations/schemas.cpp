@@ -26,10 +26,32 @@ const DeclaredEvent* root_event(const SchemaFile& file) {
   return found == file.events.end() ? nullptr : &*found;
 }
 
+Names names_in(const SchemaFile& file) { return {file.names.begin(), file.names.end()}; }
+
+/// Of the events that are stored under the name of `like`.
+const DeclaredEvent& lowest_version(const SchemaFile& file, const DeclaredEvent& like) {
+  const DeclaredEvent* lowest = &like;
+  for (const DeclaredEvent& event : file.events) {
+    if (event.type == like.type && event.version < lowest->version) lowest = &event;
+  }
+  return *lowest;
+}
+
+/// Whether the comparison of the declared events leaves the root type out.
+bool root_needs_comparing(const SchemaFile& before, const SchemaFile& after) {
+  const DeclaredEvent* old_root = root_event(before);
+  if (old_root == nullptr) return before.events.empty() || !before.root_type.empty();
+  const DeclaredEvent* root = root_event(after);
+  return !after.root_type.empty() && (root == nullptr || root->type != old_root->type);
+}
+
 /// The table that is to read what the old root type wrote.
 Result<std::string> new_root(const SchemaFile& before, const SchemaFile& after) {
-  if (!before.root_type.empty() && !after.root_type.empty()) return after.root_type;
-  if (std::ranges::count(after.names, before.root_type) != 0) return before.root_type;
+  const std::string& table = after.root_type.empty() ? before.root_type : after.root_type;
+  if (!before.root_type.empty() && std::ranges::count(after.names, table) != 0) {
+    const auto event = std::ranges::find(after.events, table, &DeclaredEvent::table);
+    return event == after.events.end() ? table : lowest_version(after, *event).table;
+  }
   return make_error(ErrorCode::bad_input,
                     "{} has no root_type, so it does not say which table the bytes are",
                     before.root_type.empty() ? before.path : after.path);
@@ -64,15 +86,12 @@ Result<History> choose_version(const std::vector<History>& histories, std::uint3
 }  // namespace
 
 Result<std::vector<Change>> compare_files(const SchemaFile& before, const SchemaFile& after) {
-  Names lasting;
-  for (const std::string& name : before.names) {
-    if (std::ranges::count(after.names, name) != 0) lasting.insert(name);
-  }
+  const DeclaredTypes declared{names_in(before), names_in(after)};
   std::vector<Change> changes;
   std::set<std::pair<std::string, std::string>> seen;
   const auto add = [&](const std::string& old_table, const std::string& new_table) -> Result<void> {
     const Layout old_layout = STELA_TRY(before.layout_of(old_table));
-    for (Change& change : compare(old_layout, STELA_TRY(after.layout_of(new_table)), lasting)) {
+    for (Change& change : compare(old_layout, STELA_TRY(after.layout_of(new_table)), declared)) {
       if (seen.emplace(change.place, change.what).second) changes.push_back(std::move(change));
     }
     return {};
@@ -84,7 +103,7 @@ Result<std::vector<Change>> compare_files(const SchemaFile& before, const Schema
       changes.push_back(lost(event));
     }
   }
-  if (before.events.empty() || (!before.root_type.empty() && root_event(before) == nullptr)) {
+  if (root_needs_comparing(before, after)) {
     STELA_TRY(add(before.root_type, STELA_TRY(new_root(before, after))));
   }
   for (const DeclaredEvent& event : after.events) {
@@ -99,7 +118,8 @@ Result<std::vector<Registration>> registrations_in(const SchemaFile& file,
   for (const DeclaredEvent& event : file.events) {
     if ((choice.type.empty() || choice.type == event.type) &&
         (choice.version == 0 || choice.version == event.version)) {
-      registrations.push_back({event.type, event.version, STELA_TRY(file.layout_of(event.table))});
+      registrations.push_back(
+          {event.type, event.version, STELA_TRY(file.layout_of(event.table)), names_in(file)});
     }
   }
   if (!registrations.empty()) return registrations;
@@ -115,8 +135,8 @@ Result<std::vector<Registration>> registrations_in(const SchemaFile& file,
   }
   if (choice.type.empty()) return refuse("does not name its event; give --type");
   STELA_TRY(check_name("type", choice.type));
-  registrations.push_back(
-      {choice.type, std::max(choice.version, 1U), STELA_TRY(file.layout_of(file.root_type))});
+  registrations.push_back({choice.type, std::max(choice.version, 1U),
+                           STELA_TRY(file.layout_of(file.root_type)), names_in(file)});
   return registrations;
 }
 
@@ -142,9 +162,8 @@ Result<Event> fit_to_schema(const Store& store, Event event) {
                       history.version, error.message);
   };
   if (has_bytes) {
-    std::string json;
-    const auto rendered = to_json(history.newest(), event.data, json);
-    if (!rendered) return misfit(rendered.error());
+    const auto verified = verify(history.newest(), event.data);
+    if (!verified) return misfit(verified.error());
   } else {
     auto bytes = from_json(history.newest(), event.data.empty() ? "{}" : event.data);
     if (!bytes) return misfit(bytes.error());

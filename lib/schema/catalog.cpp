@@ -43,6 +43,9 @@ Result<EventView> Catalog::as_json(const EventView& event) {
     entries_[key_].valid_through = 0;
     return unreadable(event, reason);
   };
+  if (event.schema_version == 0) {
+    return refuse("it was stored without a version, so no schema applies; give it an upcaster");
+  }
   if (entry == nullptr) return refuse("the store has no schema for it; register one");
   clear_scratch(json_);
   if (const auto rendered = to_json(entry->history->newest(), event.data, json_); !rendered) {

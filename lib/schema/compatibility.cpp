@@ -1,5 +1,6 @@
 #include "schema/compatibility.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <tuple>
 
@@ -21,19 +22,34 @@ struct Pair {
 
 std::size_t id_in(const Record& record, const Field* field) { return field - record.fields.data(); }
 
+void add_type_names(const Layout& layout, Names& names) {
+  for (const Record& record : layout.records) names.insert(record.name);
+  for (const Enumeration& enumeration : layout.enumerations) names.insert(enumeration.name);
+}
+
+/// Whether a schema that has the type `own` has `other` too, if only in the namespace of `own`.
+bool has_both(const Names& names, const std::string& own, const std::string& other) {
+  const std::string sibling = own.substr(0, own.rfind('.') + 1).append(short_name(other));
+  return names.contains(other) || (sibling != own && names.contains(sibling));
+}
+
+/// Whether the field was deprecated under another name, to free its own for an appended one.
+bool gave_up_name(const Record& before, const Field& field, const Record& after) {
+  const Field* namesake = find_named(after.fields, field.name);
+  if (namesake == nullptr || id_in(after, namesake) < before.fields.size()) return false;
+  const Field& slot = after.fields[id_in(before, &field)];
+  return slot.deprecated && !find_named(before.fields, slot.name);
+}
+
 class Comparison {
  public:
-  Comparison(const Layout& before, const Layout& after, Names lasting)
-      : before_(before), after_(after), lasting_(std::move(lasting)) {
-    for (const Record& record : before.records) {
-      if (find_named(after.records, record.name)) lasting_.insert(record.name);
-    }
-    for (const Enumeration& enumeration : before.enumerations) {
-      if (find_named(after.enumerations, enumeration.name)) lasting_.insert(enumeration.name);
-    }
+  Comparison(const Layout& before, const Layout& after, DeclaredTypes declared)
+      : before_(before), after_(after), declared_(std::move(declared)) {
+    add_type_names(before, declared_.before);
+    add_type_names(after, declared_.after);
   }
 
-  std::vector<Change> run() && {
+  std::vector<Change> run() {
     identifiers(before_.file_identifier, after_.file_identifier);
     for (reach({true, 0, 0}); !waiting_.empty(); waiting_.pop_front()) {
       const Pair pair = waiting_.front();
@@ -44,6 +60,13 @@ class Comparison {
       }
     }
     return std::move(changes_);
+  }
+
+  /// After `run`: whether this type of the new layout reads bytes of the old one.
+  bool reached(bool is_record, std::uint32_t index) const {
+    return std::ranges::any_of(seen_, [&](const Pair& pair) {
+      return pair.of_records == is_record && pair.after == index;
+    });
   }
 
  private:
@@ -64,9 +87,13 @@ class Comparison {
   }
 
   void type_names(const std::string& before, const std::string& after) {
-    replaced_ = before != after && (lasting_.contains(before) || lasting_.contains(after));
-    if (before != after)
-      note(before, (replaced_ ? "replaced by " : "renamed to ") + after, Harm::none);
+    replaced_ = false;
+    if (before == after) return;
+    // A new name may be a copy that keeps an old version. One that was there has its own meaning.
+    const bool existed = has_both(declared_.before, before, after);
+    replaced_ = existed || has_both(declared_.after, after, before);
+    note(before, (replaced_ ? "replaced by " : "renamed to ") + after,
+         existed ? Harm::both : Harm::none);
   }
 
   void member_names(const std::string& place, const std::string& before, const std::string& after,
@@ -115,7 +142,9 @@ class Comparison {
     }
     for (std::size_t id = before.fields.size(); id < after.fields.size(); ++id) {
       const Field& field = after.fields[id];
-      if (field.type.kind == Kind::tag || find_named(before.fields, field.name)) continue;
+      const Field* namesake = find_named(before.fields, field.name);
+      const bool moved = namesake != nullptr && !gave_up_name(before, *namesake, after);
+      if (field.type.kind == Kind::tag || moved) continue;
       const std::string place = after.name + "." + field.name;
       if (after.is_struct) {
         note(place, "added to a struct", Harm::both, added);
@@ -131,7 +160,8 @@ class Comparison {
     const std::string place = before.name + "." + field.name;
     const std::size_t id = id_in(before, &field);
     const Field* namesake = find_named(after.fields, field.name);
-    if (namesake != nullptr && id_in(after, namesake) != id) {
+    if (namesake != nullptr && id_in(after, namesake) != id &&
+        !gave_up_name(before, field, after)) {
       note(place, fmt::format("moved from id {} to id {}", id, id_in(after, namesake)), Harm::both);
     } else if (id >= after.fields.size()) {
       note(place, before.is_struct ? "removed from a struct" : "removed; deprecate it instead",
@@ -162,7 +192,9 @@ class Comparison {
       note(place, "became the key, by which stored vectors are not sorted", Harm::old_bytes);
     }
     if (before.key && !after.key) note(place, "is no longer the key", Harm::old_code);
-    if (before.deprecated != after.deprecated) {
+    if (before.deprecated && !after.deprecated && before.name != after.name) {
+      note(place, "is deprecated, and would be read as " + after.name, Harm::both);
+    } else if (before.deprecated != after.deprecated) {
       note(place, after.deprecated ? "deprecated" : "is no longer deprecated", Harm::none);
     }
   }
@@ -207,7 +239,7 @@ class Comparison {
 
   const Layout& before_;
   const Layout& after_;
-  Names lasting_;
+  DeclaredTypes declared_;
   std::set<Pair> seen_;
   std::deque<Pair> waiting_;
   /// The pair at hand is two types, and not one that was renamed.
@@ -217,8 +249,27 @@ class Comparison {
 
 }  // namespace
 
-std::vector<Change> compare(const Layout& before, const Layout& after, Names lasting) {
-  return Comparison(before, after, std::move(lasting)).run();
+std::vector<Change> compare(const Layout& before, const Layout& after, DeclaredTypes declared) {
+  return Comparison(before, after, std::move(declared)).run();
+}
+
+Names additions(const Layout& before, const Layout& after) {
+  Comparison comparison(before, after, {});
+  Names places;
+  for (const Change& change : comparison.run()) {
+    if (change.nature == added) places.insert(change.place);
+  }
+  const auto add_unreached = [&](bool are_records, const auto& types, auto members) {
+    for (std::uint32_t index = 0; index < types.size(); ++index) {
+      if (comparison.reached(are_records, index)) continue;
+      for (const auto& member : types[index].*members) {
+        places.insert(types[index].name + "." + member.name);
+      }
+    }
+  };
+  add_unreached(true, after.records, &Record::fields);
+  add_unreached(false, after.enumerations, &Enumeration::values);
+  return places;
 }
 
 }  // namespace stela::schema

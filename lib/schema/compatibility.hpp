@@ -32,9 +32,17 @@ struct Change {
 
 using Names = std::set<std::string, std::less<>>;
 
+/// The types that each schema's file declares, as far as that is known. They tell a type that took
+/// another's place from one that was renamed.
+struct DeclaredTypes {
+  Names before{};
+  Names after{};
+};
+
 /// Follows both layouts from their roots, by ids and values, as a reader of the bytes would.
-/// `lasting` names further types that both schemas declare: one of those in the place of another
-/// type is a replacement, and no rename.
-std::vector<Change> compare(const Layout& before, const Layout& after, Names lasting = {});
+std::vector<Change> compare(const Layout& before, const Layout& after, DeclaredTypes declared = {});
+
+/// The places of the fields and values that only `after` has, with those of its new types.
+Names additions(const Layout& before, const Layout& after);
 
 }  // namespace stela::schema

@@ -5,7 +5,6 @@
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
 #include "schema/binary_schema.hpp"
-#include "schema/compatibility.hpp"
 #include "schemas/registry_generated.h"
 
 namespace stela::schema {
@@ -13,9 +12,9 @@ namespace {
 
 constexpr std::size_t max_revisions = 1000;
 
-std::string risks(const Layout& before, const Layout& after) {
+std::string risks(const Layout& before, const Layout& after, const Names& declared = {}) {
   std::string text;
-  for (const Change& change : compare(before, after)) {
+  for (const Change& change : compare(before, after, {.after = declared})) {
     if (change.risks_old_bytes()) text += fmt::format("; {}: {}", change.place, change.what);
   }
   return text;
@@ -24,16 +23,24 @@ std::string risks(const Layout& before, const Layout& after) {
 /// A field that a rollback took away has a stored meaning still. To a release that never had it,
 /// its id looks free, and using that id looks like a rename.
 std::string reuses(const Layout& current, const Layout& newest, const Layout& after) {
-  Names abandoned;
-  for (const Change& change : compare(current, newest)) {
-    if (change.nature == Change::Nature::added) abandoned.insert(change.place);
-  }
+  const Names abandoned = additions(current, newest);
   std::string text;
   for (const Change& change : compare(newest, after)) {
     if (change.nature == Change::Nature::renamed && abandoned.contains(change.place)) {
       text += fmt::format("; {}: written by a release that was rolled back, and would be {}",
                           change.place, change.what);
     }
+  }
+  return text;
+}
+
+/// Between stores that share no revision, another name is another meaning.
+std::string renames(const Layout& ours, const Layout& theirs) {
+  std::string text;
+  for (const Change& change : compare(ours, theirs)) {
+    if (change.nature != Change::Nature::renamed) continue;
+    text += fmt::format("; {}: would be {} by a store that shares no revision with this one",
+                        change.place, change.what);
   }
   return text;
 }
@@ -82,7 +89,7 @@ std::string History::encode() const {
   return {reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize()};
 }
 
-Result<Registered> History::admit(const Layout& layout) {
+Result<Registered> History::admit(const Layout& layout, const Names& declared) {
   const std::size_t known = std::ranges::find(revisions, layout) - revisions.begin();
   if (known < revisions.size()) {
     const std::size_t before = std::exchange(current, known);
@@ -90,7 +97,9 @@ Result<Registered> History::admit(const Layout& layout) {
     return known < before ? Registered::rolled_back : Registered::revised;
   }
   for (std::size_t revision = revisions.size(); revision-- > 0;) {
-    std::string reasons = risks(revisions[revision], layout);
+    // The names of earlier revisions may have passed to other types since.
+    std::string reasons =
+        risks(revisions[revision], layout, revision == current ? declared : Names());
     if (revision + 1 == revisions.size()) reasons += reuses(revisions[current], newest(), layout);
     if (!reasons.empty()) return incompatible(*this, revision, reasons);
   }
@@ -120,6 +129,10 @@ Result<void> History::merge(const History& other) {
   for (const Layout& theirs : other.revisions) {
     if (std::ranges::count(revisions, theirs) != 0) continue;
     const auto fork = std::find_if(revisions.rbegin(), revisions.rend(), is_shared);
+    if (fork == revisions.rend()) {
+      const std::string reasons = renames(newest(), theirs);
+      if (!reasons.empty()) return incompatible(*this, revisions.size() - 1, reasons);
+    }
     current = fork == revisions.rend() ? revisions.size() - 1 : revisions.rend() - fork - 1;
     const bool is_older = risks(theirs, newest()).empty() && !risks(newest(), theirs).empty() &&
                           reuses(revisions[current], theirs, newest()).empty();

@@ -7,6 +7,7 @@
 
 #include <stela/result.hpp>
 
+#include "schema/compatibility.hpp"
 #include "schema/layout.hpp"
 
 namespace stela::schema {
@@ -33,7 +34,8 @@ struct History {
   const Layout& newest() const { return revisions.back(); }
 
   /// Makes `layout` the current revision, or fails with `incompatible` and changes nothing.
-  Result<Registered> admit(const Layout& layout);
+  /// `declared` names the types in its file, if that is at hand.
+  Result<Registered> admit(const Layout& layout, const Names& declared = {});
   /// Takes in the revisions of another store. If it fails, discard this history.
   Result<void> merge(const History& other);
 

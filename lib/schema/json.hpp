@@ -17,6 +17,9 @@ inline constexpr std::size_t max_json_bytes = 64 << 20;
 /// `unreadable`.
 Result<void> to_json(const Layout& layout, std::string_view payload, std::string& out);
 
+/// Fails with `unreadable` if a typed read would refuse `payload`, which `to_json` may still show.
+Result<void> verify(const Layout& layout, std::string_view payload);
+
 /// Takes what `to_json` writes. Anything that the layout has no place for is `bad_input`.
 Result<std::string> from_json(const Layout& layout, std::string_view json);
 

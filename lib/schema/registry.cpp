@@ -79,7 +79,7 @@ Result<std::vector<Registered>> register_layouts(const Store& store,
                                                  std::span<const Registration> registrations) {
   Edit edit(store);
   std::vector<Registered> outcomes;
-  for (const auto& [type, version, layout] : registrations) {
+  for (const auto& [type, version, layout, declared] : registrations) {
     History* history = STELA_TRY(edit.history(type, version));
     for (const Registration& other : registrations.first(outcomes.size())) {
       if (other.type == type && other.version == version && other.layout != layout) {
@@ -87,7 +87,7 @@ Result<std::vector<Registered>> register_layouts(const Store& store,
                           other.layout.root().name, layout.root().name, type, version);
       }
     }
-    outcomes.push_back(STELA_TRY(history->admit(layout)));
+    outcomes.push_back(STELA_TRY(history->admit(layout, declared)));
   }
   STELA_TRY(edit.commit());
   return outcomes;

@@ -18,6 +18,8 @@ struct Registration {
   std::string type;
   std::uint32_t version;
   Layout layout;
+  /// The types in its file, if that is at hand.
+  Names declared{};
 };
 
 /// Returns what became of each. It writes only if something changed, and then durably.

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <memory>
 
 #include <flatbuffers/idl.h>
 
@@ -69,25 +71,49 @@ Result<void> note_event(const flatbuffers::StructDef& table, std::vector<Declare
   return {};
 }
 
-}  // namespace
-
-Result<SchemaFile> SchemaFile::read(const std::string& path,
-                                    const std::vector<std::string>& include_folders) {
+Result<std::unique_ptr<flatbuffers::Parser>> parse(const std::string& path,
+                                                   std::vector<const char*> folders) {
   const std::string text = STELA_TRY(read_text(path));
-  const std::string own_folder = std::filesystem::path(path).parent_path();
-  std::vector<const char*> folders{own_folder.c_str()};
-  for (const std::string& folder : include_folders) folders.push_back(folder.c_str());
   folders.push_back(nullptr);
-
   flatbuffers::IDLOptions options;
   // The parser allows a feature only if the language that it is to generate has it.
   options.lang_to_generate = flatbuffers::IDLOptions::kCpp;
   options.binary_schema_builtins = true;
   options.no_warnings = true;
-  flatbuffers::Parser parser(options);
-  if (!parser.Parse(text.c_str(), folders.data(), path.c_str())) {
-    return Error{ErrorCode::bad_input, std::string(trimmed(parser.error_))};
+  auto parser = std::make_unique<flatbuffers::Parser>(options);
+  if (!parser->Parse(text.c_str(), folders.data(), path.c_str())) {
+    return Error{ErrorCode::bad_input, std::string(trimmed(parser->error_))};
   }
+  return parser;
+}
+
+/// The parser forgets the identifiers of included files, so those with events are parsed alone.
+Result<void> note_identifiers(const flatbuffers::Parser& parser,
+                              const std::vector<const char*>& folders,
+                              std::vector<DeclaredEvent>& events) {
+  std::map<std::string, std::string> identifiers;
+  for (DeclaredEvent& event : events) {
+    if (!event.included) {
+      event.file_identifier = parser.file_identifier_;
+      continue;
+    }
+    const std::string& path = parser.structs_.Lookup(event.table)->file;
+    const auto [entry, is_new] = identifiers.try_emplace(path);
+    if (is_new) entry->second = STELA_TRY(parse(path, folders))->file_identifier_;
+    event.file_identifier = entry->second;
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<SchemaFile> SchemaFile::read(const std::string& path,
+                                    const std::vector<std::string>& include_folders) {
+  const std::string own_folder = std::filesystem::path(path).parent_path();
+  std::vector<const char*> folders{own_folder.c_str()};
+  for (const std::string& folder : include_folders) folders.push_back(folder.c_str());
+  const auto parsed = STELA_TRY(parse(path, folders));
+  flatbuffers::Parser& parser = *parsed;
 
   SchemaFile file{.path = path};
   if (parser.root_struct_def_ != nullptr) file.root_type = name_of(*parser.root_struct_def_);
@@ -99,6 +125,7 @@ Result<SchemaFile> SchemaFile::read(const std::string& path,
       return located(path + ": " + table->name, noted.error());
     }
   }
+  STELA_TRY(note_identifiers(parser, folders, file.events));
   parser.Serialize();
   file.binary.assign(reinterpret_cast<const char*>(parser.builder_.GetBufferPointer()),
                      parser.builder_.GetSize());
@@ -108,6 +135,9 @@ Result<SchemaFile> SchemaFile::read(const std::string& path,
 Result<Layout> SchemaFile::layout_of(std::string_view table) const {
   auto layout = decode_schema(binary, table);
   if (!layout) return located(path, layout.error());
+  for (const DeclaredEvent& event : events) {
+    if (event.table == layout->root().name) layout->file_identifier = event.file_identifier;
+  }
   return layout;
 }
 

@@ -18,6 +18,8 @@ struct DeclaredEvent {
   std::string table;
   /// It comes from a file that this one includes.
   bool included = false;
+  /// That of the file that declares it.
+  std::string file_identifier{};
 };
 
 /// A .fbs file, with all that it includes.

@@ -4,10 +4,12 @@
 
 #include <absl/strings/escaping.h>
 
+#include "base/errors.hpp"
 #include "base/json_parser.hpp"
 #include "base/json_writer.hpp"
 #include "base/strings.hpp"
 #include "schema/json.hpp"
+#include "schema/known_values.hpp"
 #include "schema/payload.hpp"
 
 namespace stela::schema {
@@ -15,8 +17,13 @@ namespace {
 
 class Renderer {
  public:
-  Renderer(const Layout& layout, std::string_view payload, std::string& out)
-      : layout_(layout), payload_(payload), out_(out), start_(out.size()), json_(out) {}
+  Renderer(const Layout& layout, std::string_view payload, std::string& out, bool strict = false)
+      : layout_(layout),
+        payload_(payload),
+        out_(out),
+        start_(out.size()),
+        json_(out),
+        strict_(strict) {}
 
   void render() {
     const std::string& identifier = layout_.file_identifier;
@@ -36,6 +43,29 @@ class Renderer {
     }
   }
 
+  /// What FlatBuffers' verifier asks of a table's field, and rendering does not need.
+  void check_field(const Type& type, std::size_t place) const {
+    check_aligned(place, is_inline(type) ? layout_.alignment_of(type) : sizeof(std::uint32_t));
+    if (type.shape == Shape::vector) check_aligned(payload_.follow(place), sizeof(std::uint32_t));
+  }
+
+  /// The same of a table, string or nested buffer.
+  void check_referred(Kind kind, std::size_t place) const {
+    const std::size_t start = payload_.follow(place);
+    check_aligned(start, sizeof(std::uint32_t));
+    if (kind == Kind::table) {
+      check_aligned(start - payload_.number<std::int32_t>(start), sizeof(std::uint16_t));
+      check_aligned(payload_.table(place).vtable.size(), sizeof(std::uint16_t));
+    } else if (kind == Kind::string) {
+      const Payload::Elements bytes = payload_.vector(place, 1);
+      if (payload_.number<std::uint8_t>(bytes[bytes.count]) != 0) refuse("it has no terminator");
+    }
+  }
+
+  static void check_aligned(std::size_t place, std::size_t alignment) {
+    if (place % alignment != 0) refuse("it is not aligned to {} bytes", alignment);
+  }
+
   void member(const Field& field, bool& first) {
     json_.raw(std::exchange(first, false) ? "\"" : ",\"").raw(field.name).raw("\":");
   }
@@ -43,6 +73,7 @@ class Renderer {
   void table(const Record& record, std::size_t place) {
     const Level level(depth_);
     spend(record.fields.size() + 1);
+    if (strict_) check_referred(Kind::table, place);
     const Payload::Table table = payload_.table(place);
     json_.raw("{");
     bool first = true;
@@ -62,6 +93,7 @@ class Renderer {
         return;
       }
     }
+    if (strict_ && place != 0) check_field(type, place);
     member(field, first);
     if (place == 0) {
       field.optional ? void(json_.raw("null")) : scalar(type, field.default_value);
@@ -102,6 +134,9 @@ class Renderer {
   }
 
   void element(const Type& type, std::size_t place) {
+    if (strict_ && (type.kind == Kind::string || type.kind == Kind::nested)) {
+      check_referred(type.kind, place);
+    }
     switch (type.kind) {
       case Kind::string: return string(payload_.string(place));
       case Kind::table: return table(layout_.record(type), place);
@@ -193,6 +228,7 @@ class Renderer {
   const std::string& out_;
   std::size_t start_;
   JsonWriter json_;
+  bool strict_;
   std::size_t depth_ = 0;
   std::size_t steps_ = 0;
 };
@@ -204,6 +240,13 @@ Result<void> to_json(const Layout& layout, std::string_view payload, std::string
   auto rendered = refusing(ErrorCode::unreadable, [&] { Renderer(layout, payload, out).render(); });
   if (!rendered) out.resize(start);
   return rendered;
+}
+
+Result<void> verify(const Layout& layout, std::string_view payload) {
+  std::string json;
+  STELA_TRY(
+      refusing(ErrorCode::unreadable, [&] { Renderer(layout, payload, json, true).render(); }));
+  return KnownValues(layout).check(payload);
 }
 
 }  // namespace stela::schema

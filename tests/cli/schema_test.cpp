@@ -132,5 +132,39 @@ TEST_CASE_METHOD(Schemas, "an import refuses edited data and clashing schemas") 
   CHECK_THAT(run({"import", folder / "edited", "-"}, line.dump()).err, Contains("stelaschema"));
 }
 
+TEST_CASE_METHOD(Schemas, "an included event keeps the identifier of its own file") {
+  write_file(folder / "inc.fbs", R"(attribute "stored_as"; attribute "version";
+      table I (stored_as: "I", version: 1) { x: int; } file_identifier "IIII"; root_type I;)");
+  write_file(folder / "plain.fbs", R"(include "inc.fbs";)");
+  write_file(folder / "marked.fbs", R"(include "inc.fbs"; file_identifier "MMMM";)");
+  output_of({"schema", "add", db, folder / "inc.fbs"});
+  CHECK(json_of({"schema", "add", db, folder / "plain.fbs"}).at(0)["outcome"] == "unchanged");
+  CHECK(run({"schema", "check", folder / "plain.fbs", folder / "marked.fbs"}).status == 0);
+}
+
+TEST_CASE_METHOD(Schemas, "schema add does not take another declared type for a rename") {
+  const auto add_with = [&](const std::string& type) {
+    write_file(folder / "e.fbs", "enum Color: byte { red } enum Size: byte { big } table E { x: " +
+                                     type + "; } root_type E;");
+    return run({"schema", "add", db, folder / "e.fbs", "--type", "E"});
+  };
+  REQUIRE(add_with("Color").status == 0);
+  CHECK_THAT(add_with("Size").err, Contains("would be read as Size.big"));
+}
+
+TEST_CASE_METHOD(Schemas, "data without its schemas is checked by the store's, or refused") {
+  fill();
+  Json line = json_of({"read", db, "b"}).at(0);
+  line.erase("stelaschema");
+  CHECK_THAT(run({"import", copy, "-"}, line.dump()).err, Contains("cannot be checked"));
+  REQUIRE(add(copy, "total: long; note: string;").status == 0);
+  Json edited = line;
+  edited["data"]["note"] = "edited";
+  CHECK_THAT(run({"import", copy, "-"}, edited.dump()).err, Contains("does not say"));
+  CHECK(payloads_in(copy).empty());
+  output_of({"import", copy, "-"}, line.dump());
+  CHECK(payloads_in(copy) == Texts{payloads_in(db)[1]});
+}
+
 }  // namespace
 }  // namespace stela::testing

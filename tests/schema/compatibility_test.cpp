@@ -29,6 +29,9 @@ TEST_CASE("changes that leave old bytes as they read pass, with a word on old co
   const Case row = GENERATE(values<Case>({
       {"table T { a: int; }", "table T { a: int; b: string; c: long = 5; }", ""},
       {"table T { a: int; b: int; }", "table T { a: int (deprecated); b: int; }", ""},
+      {"table T { a: int; }", "table T { old: int (deprecated); a: long; }", ""},
+      {"table T { a: int (deprecated); }", "table T { b: int (deprecated); }", ""},
+      {"table T { a: int (deprecated); }", "table T { a: int; }", ""},
       {"table T { a: int = 4; }", "table T { z: int = 4; }", ""},
       {"table T { a: int; b: long; }", "table T { b: long (id: 1); a: int (id: 0); }", ""},
       {"namespace a; table I {} table T { i: I; }", "namespace b; table I {} table T { i: I; }",
@@ -65,6 +68,11 @@ TEST_CASE("changes that would misread old bytes fail, naming the place") {
       {"table T { a: int; }", "table T { a: uint; }", "T.a: the type changed from int to uint"},
       {"table T { a: [int]; }", "table T { a: [long]; }", "from [int] to [long]"},
       {"table T { a: int (deprecated); }", "table T { b: string; }", "T.a: the type changed"},
+      {"table T { a: int (deprecated); }", "table T { b: int; }", "T.a: is deprecated, and would"},
+      {"table T { a: int; }", "table T { old: long (deprecated); a: int; }",
+       "T.a: the type changed"},
+      {"table T { a: int; }", "table T { old: int (deprecated); a: string (required); }",
+       "T.a: added as required"},
       {"table T { a: int = 1; }", "table T { b: int = 2; }",
        "T.a: the default changed from 1 to 2"},
       {"table T { a: int; }", "table T { a: int = null; }", "from 0 to null"},
@@ -120,6 +128,49 @@ TEST_CASE("declared events are matched by stored name and version") {
   CHECK(compared(second + R"(table Old (stored_as: "A", version: 1) { x: int; })").empty());
   CHECK_THAT(compared(second), Contains("no table is stored as A version 1"));
   CHECK_THAT(compared(R"(table A (stored_as: "A", version: 1) { x: string; })"), Contains("A.x"));
+}
+
+TEST_CASE("a type cannot take the place of another, however alike they are") {
+  const std::string both = "table Dep { cents: long; } table Wd { cents: long; }";
+  const auto [before, after] = GENERATE(table<std::string, std::string>({
+      {"union U { x: Dep } table T { u: U; }", "union U { x: Wd } table T { u: U; }"},
+      {"union U { Dep } table T { u: U; }", "union U { Wd } table T { u: U; }"},
+      {"table T { a: Dep; b: Wd; }", "table T { a: Wd; b: Dep; }"},
+      {"root_type Dep;", "root_type Wd;"},
+  }));
+  const std::string space = GENERATE("namespace a;", "namespace b;");
+  CAPTURE(before, after, space);
+  CHECK_THAT(listed(changes("namespace a;" + both + before, space + both + after),
+                    &Change::risks_old_bytes),
+             Contains("a.Dep: replaced by"));
+}
+
+std::string event_table(const std::string& name, const std::string& stored_as, int version,
+                        const std::string& type = "int") {
+  return "table " + name + " (stored_as: \"" + stored_as +
+         "\", version: " + std::to_string(version) + ") { x: " + type + "; }";
+}
+
+std::string risks(const std::string& before, const std::string& after) {
+  const std::string attributes = "attribute stored_as; attribute version;";
+  return listed(
+      compare_files(file_with(attributes + before), file_with(attributes + after)).value(),
+      &Change::risks_old_bytes);
+}
+
+TEST_CASE("declared events cannot swap their stored names or the root type") {
+  const std::string both = event_table("A", "A", 1) + event_table("B", "B", 1);
+  CHECK_THAT(risks(both, event_table("A", "B", 1) + event_table("B", "A", 1)),
+             Contains("A: replaced by B"));
+  CHECK_THAT(risks(both + "root_type A;", both + "root_type B;"), Contains("A: replaced by B"));
+}
+
+TEST_CASE("a root type can pass its name to a new version") {
+  const std::string before = GENERATE(std::string("table D { x: int; }"), event_table("D", "D", 1));
+  const std::string root = GENERATE("root_type D;", "root_type DV1;", "");
+  CHECK(risks(before + "root_type D;",
+              event_table("DV1", "D", 1) + event_table("D", "D", 2, "long") + root)
+            .empty());
 }
 
 TEST_CASE("a schema file that cannot be relied on is refused with the cause") {

@@ -78,6 +78,46 @@ TEST_CASE_METHOD(Registry, "after a rollback, the abandoned revision's fields st
   CHECK(add("b: int; tip: int (deprecated); tax: int;").value() == Registered::revised);
 }
 
+TEST_CASE_METHOD(Registry, "after a rollback, the members of abandoned types stay taken") {
+  const std::string tip = "a: int; extra: Tip; } table Tip { tip: int;";
+  add("a: int;").value();
+  add(tip).value();
+  add("a: int;").value();
+  CHECK_THAT(message_of(add("a: int; extra: Fee; } table Fee { fee: int;")),
+             Contains("Tip.tip") && Contains("rolled back"));
+  CHECK(add(tip + "fee: int;").value() == Registered::revised);
+}
+
+TEST_CASE_METHOD(Registry, "an event without a version is not told to register a schema") {
+  store.append("s", Expect::any, EventType{"T", 0}.event("bytes")).value();
+  CHECK_THAT(message_of(schema::Catalog(store).as_json(events_of(store).back())),
+             Contains("without a version"));
+}
+
+TEST_CASE("only a store that shares a revision can rename") {
+  const std::string tip = "cents: int; tip: int;";
+  const std::string fee = "cents: int; fee: int;";
+  CHECK_THAT(message_of(history_of({tip}).merge(history_of({fee}))),
+             Contains("T.tip") && Contains("shares no revision"));
+  CHECK(history_of({tip}).merge(history_of({tip, fee})));
+}
+
+TEST_CASE("bytes that can be shown may still fail verification") {
+  const schema::Layout wide = layout_of("enum E: byte { a, b } table T { e: E; s: string; }");
+  const schema::Layout narrow = layout_of("enum E: byte { a } table T { e: E; s: string; }");
+  std::string bytes = from_json(wide, R"({"e":"b","s":"text"})").value();
+  CHECK(verify(wide, bytes));
+  CHECK_THAT(message_of(verify(narrow, bytes)), Contains("no value 1"));
+  std::string shifted = bytes;
+  shifted.insert(4, 1, '\0');
+  ++shifted[0];
+  CHECK(json_of(wide, shifted));
+  CHECK_THAT(message_of(verify(wide, shifted)), Contains("not aligned"));
+  bytes[bytes.find("text") + 4] = '!';
+  CHECK(json_of(wide, bytes));
+  CHECK_THAT(message_of(verify(wide, bytes)), Contains("terminator"));
+}
+
 TEST_CASE_METHOD(Registry, "of two threads with clashing schemas, one wins") {
   for (std::uint32_t version = 1; version <= 20; ++version) {
     const auto start = [&](const char* fields) {

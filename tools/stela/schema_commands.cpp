@@ -102,7 +102,7 @@ Result<void> SchemaAddCommand::run(Invocation& call) const {
   const Store store = STELA_TRY(call.open(OpenMode::create));
   const auto results = STELA_TRY(schema::register_layouts(store, registrations));
   for (std::size_t index = 0; index < results.size(); ++index) {
-    const auto& [type, version, layout] = registrations[index];
+    const auto& [type, version, layout, declared] = registrations[index];
     const Wording& outcome = outcomes.at(static_cast<std::size_t>(results[index]));
     call.out.line(call.json ? JsonObject()
                                   .text("type", type)

@@ -21,14 +21,18 @@ bool says_the_same(const schema::Layout& layout, const std::string& bytes, std::
   return ours && theirs && *ours == *theirs;
 }
 
+auto is_of(std::string_view type, std::uint32_t version) {
+  return [=](const schema::History& history) {
+    return history.version == version && history.type == type;
+  };
+}
+
 }  // namespace
 
 Result<void> CarriedSchemas::check(const IncomingEvent& incoming) {
   if (incoming.schemas.empty() && incoming.shown_data.empty()) return {};
   const Event& event = incoming.event;
-  const auto is_its_own = [&](const schema::History& history) {
-    return history.version == event.schema_version && history.type == event.type;
-  };
+  const auto is_its_own = is_of(event.type, event.schema_version);
   auto history = std::ranges::find_if(histories_, is_its_own);
   if (!incoming.schemas.empty()) {
     const auto carried = schema::History::decode(incoming.schemas);
@@ -42,10 +46,31 @@ Result<void> CarriedSchemas::check(const IncomingEvent& incoming) {
     }
     STELA_TRY(history->merge(*carried));
   }
-  if (history == histories_.end() || incoming.shown_data.empty() ||
-      says_the_same(history->newest(), event.data, incoming.shown_data)) {
-    return {};
+  if (history != histories_.end()) return check_data(incoming);
+  unchecked_.emplace(event.type, event.schema_version);
+  return {};
+}
+
+Result<void> CarriedSchemas::complete_from(const Store& store) {
+  for (const auto& [type, version] : unchecked_) {
+    if (std::ranges::any_of(histories_, is_of(type, version))) continue;
+    const auto row = STELA_TRY(schema::stored_row(store, type, version));
+    if (row) histories_.push_back(STELA_TRY(schema::decode_row(*row)));
   }
+  return {};
+}
+
+Result<void> CarriedSchemas::check_data(const IncomingEvent& incoming) const {
+  if (incoming.shown_data.empty()) return {};
+  const Event& event = incoming.event;
+  const auto history = std::ranges::find_if(histories_, is_of(event.type, event.schema_version));
+  if (history == histories_.end()) {
+    return make_error(ErrorCode::bad_input,
+                      "data cannot be checked against {} without a schema for {} version {}; keep "
+                      "the line with {}, register the schema, or remove data to store the bytes",
+                      bytes_attribute, event.type, event.schema_version, schemas_attribute);
+  }
+  if (says_the_same(history->newest(), event.data, incoming.shown_data)) return {};
   return make_error(
       ErrorCode::bad_input,
       "data does not say what the bytes in {0} do; remove data to store the bytes, or "

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include <stela/store.hpp>
@@ -16,10 +19,18 @@ class CarriedSchemas {
   /// what is stored, so it fails if the JSON has been made to say something else.
   Result<void> check(const IncomingEvent& incoming);
 
+  /// Whether some events came before their schemas, or without them. Those need `check_data`, after
+  /// `complete_from` has taken what is missing from the store.
+  bool has_unchecked() const { return !unchecked_.empty(); }
+  Result<void> complete_from(const Store& store);
+  Result<void> check_data(const IncomingEvent& incoming) const;
+
   Result<void> add_to(const Store& store) const;
 
  private:
   std::vector<schema::History> histories_;
+  /// By type and version.
+  std::set<std::pair<std::string, std::uint32_t>> unchecked_;
 };
 
 }  // namespace stela

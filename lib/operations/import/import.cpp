@@ -124,6 +124,12 @@ Result<void> Import::skip_stored(const Store& store, const Progress& progress) {
 }
 
 Result<ImportSummary> Import::commit_to(const Store& store, const Progress& progress) && {
+  if (schemas_.has_unchecked()) {
+    STELA_TRY(schemas_.complete_from(store));
+    STELA_TRY(for_each_record("checking", progress, [&](const Record& record, std::size_t) {
+      return schemas_.check_data(record);
+    }));
+  }
   STELA_TRY(skip_stored(store, progress));
   STELA_TRY(schemas_.add_to(store));
   const std::uint64_t wanted = skipped_.size() - summary_.skipped();
