@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <variant>
 
@@ -64,19 +65,25 @@ Key key_from(const Layout& layout, const Field& key, std::optional<JsonValue> va
   return wide >> 63 != 0 ? ~wide : wide | Bits{1} << 63;
 }
 
-/// Generated code finds keys by bisection.
-void sort_by_key(const Layout& layout, const Record& record, std::vector<JsonValue>& values) {
+/// The indexes of `values` as they are stored. Generated code finds keys by bisection.
+std::vector<std::size_t> stored_order(const Layout& layout, const Type& type,
+                                      const std::vector<JsonValue>& values) {
+  std::vector<std::size_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!is_record(type.kind) || type.shape != Shape::vector) return order;
+  const Record& record = layout.record(type);
   const auto key = std::ranges::find_if(record.fields, &Field::key);
-  if (key == record.fields.end()) return;
-  std::multimap<Key, JsonValue> sorted;
-  for (const JsonValue value : values) {
-    within(sorted.size(), [&] {
-      const auto member = members_of(record, value)[key - record.fields.begin()];
-      sorted.emplace(key_from(layout, *key, member), value);
+  if (key == record.fields.end()) return order;
+  std::multimap<Key, std::size_t> sorted;
+  for (const std::size_t index : order) {
+    within(index, [&] {
+      const auto member = members_of(record, values[index])[key - record.fields.begin()];
+      sorted.emplace(key_from(layout, *key, member), index);
     });
   }
-  values.clear();
-  for (const auto& entry : sorted) values.push_back(entry.second);
+  order.clear();
+  for (const auto& entry : sorted) order.push_back(entry.second);
+  return order;
 }
 
 /// Builds one buffer.
@@ -162,9 +169,9 @@ class Builder {
   }
 
   void write_each(const Type& type, const std::vector<JsonValue>& values, char* out) {
-    for (std::size_t index = 0; index < values.size(); ++index) {
-      within(index,
-             [&] { write(type.element(), values[index], out + index * layout_.size_of(type)); });
+    for (const std::size_t index : stored_order(layout_, type, values)) {
+      within(index, [&] { write(type.element(), values[index], out); });
+      out += layout_.size_of(type);
     }
   }
 
@@ -214,15 +221,14 @@ class Builder {
   }
 
   Offset vector(const Type& type, JsonValue value) {
-    std::vector<JsonValue> values = elements_of(value);
-    if (is_record(type.kind)) sort_by_key(layout_, layout_.record(type), values);
+    const std::vector<JsonValue> values = elements_of(value);
     if (is_inline(type.element())) {
       return inline_vector(inline_bytes(type, values), values.size(), layout_.alignment_of(type));
     }
     std::vector<Offset> offsets;
     offsets.reserve(values.size());
-    for (const JsonValue element : values) {
-      offsets.push_back(within(offsets.size(), [&] { return referred(type.element(), element); }));
+    for (const std::size_t index : stored_order(layout_, type, values)) {
+      offsets.push_back(within(index, [&] { return referred(type.element(), values[index]); }));
     }
     return offset_vector(offsets);
   }
@@ -272,7 +278,9 @@ Result<std::string> from_json(const Layout& layout, std::string_view json) {
   }
   if (parser.parse(json.data(), json.size()).get(root) != simdjson::SUCCESS) {
     STELA_TRY(JsonParser().check(json));
-    return make_error(ErrorCode::bad_input, "a number does not fit in 64 bits");
+    if (parser.parse(with_large_integers_as_reals(json)).get(root) != simdjson::SUCCESS) {
+      return make_error(ErrorCode::bad_input, "a number does not fit in 64 bits");
+    }
   }
   return refusing(ErrorCode::bad_input, [&] {
     return Builder(layout, 0).finish(layout.root(), root, layout.file_identifier);

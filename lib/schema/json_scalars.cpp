@@ -1,5 +1,6 @@
 #include "schema/json_scalars.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -94,6 +95,27 @@ std::string string_from(JsonValue value) {
     return bytes;
   }
   refuse_value("a string", value);
+}
+
+std::string with_large_integers_as_reals(std::string_view json) {
+  std::string out;
+  while (!json.empty()) {
+    std::size_t size = 1;
+    if (json.front() == '"') {
+      while (json[size] != '"') size += json[size] == '\\' ? 2 : 1;
+      ++size;
+    } else {
+      size = std::max(size, json.find_first_not_of("+-.0123456789Ee"));
+    }
+    const std::string_view token = json.substr(0, size);
+    json.remove_prefix(token.size());
+    out += token;
+    if (token.find_first_not_of("-0123456789") == std::string_view::npos &&
+        !parse_number<std::int64_t>(token) && !parse_number<std::uint64_t>(token)) {
+      out += ".0";
+    }
+  }
+  return out;
 }
 
 }  // namespace stela::schema

@@ -18,4 +18,7 @@ std::string string_from(JsonValue value);
 
 [[noreturn]] void refuse_value(std::string_view expected, JsonValue found);
 
+/// Valid `json`, with ".0" after each integer beyond 64 bits, which the parser would refuse.
+std::string with_large_integers_as_reals(std::string_view json);
+
 }  // namespace stela::schema

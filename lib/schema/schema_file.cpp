@@ -126,6 +126,8 @@ Result<SchemaFile> SchemaFile::read(const std::string& path,
     }
   }
   STELA_TRY(note_identifiers(parser, folders, file.events));
+  // Otherwise a default of -0.0 is left out, as equal to 0.0.
+  parser.builder_.ForceDefaults(true);
   parser.Serialize();
   file.binary.assign(reinterpret_cast<const char*>(parser.builder_.GetBufferPointer()),
                      parser.builder_.GetSize());

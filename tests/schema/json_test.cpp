@@ -133,6 +133,23 @@ TEST_CASE("floats survive JSON bit for bit") {
   }
 }
 
+TEST_CASE("a real can be written as an integer of any size") {
+  const schema::Layout layout = layout_of("table T { s: string; d: double; n: ulong; }");
+  const std::string bytes =
+      from_json(
+          layout,
+          R"({"s":"\"100000000000000000000","d":100000000000000000000,"n":18446744073709551615})")
+          .value();
+  CHECK(json_of(layout, bytes).value() ==
+        R"({"s":"\"100000000000000000000","d":1e+20,"n":18446744073709551615})");
+}
+
+TEST_CASE("a default of -0.0 keeps its sign") {
+  const schema::Layout layout = layout_of("table T { d: double = -0.0; }");
+  CHECK(json_of(layout, from_json(layout, "{}").value()).value() == R"({"d":-0.0})");
+  CHECK(file_with(to_fbs(layout)).layout_of("").value() == layout);
+}
+
 TEST_CASE("JSON that the schema has no place for is refused by its path") {
   const auto [json, reason] = GENERATE(table<std::string, std::string>({
       {R"({"adress":{}})", R"(shop.Everything has no field "adress"; it has flag, tiny)"},
@@ -142,7 +159,10 @@ TEST_CASE("JSON that the schema has no place for is refused by its path") {
       {R"({"huge":-1})", "huge: expected an integer from 0"},
       {R"({"big":1.5})", "but found 1.5"},
       {R"({"big":"1"})", R"(but found "1")"},
-      {R"({"big":123456789012345678901234567890})", "64 bits"},
+      {R"({"big":123456789012345678901234567890})", "big: expected an integer"},
+      {R"({"exact":1e999})", "64 bits"},
+      {R"({"lines":[{"sku":"b","colour":9},{"sku":"a"}]})", "lines[0].colour"},
+      {R"({"ranks":[{"score":2},{"score":"1"}]})", "ranks[1]"},
       {R"({"ratio":1e39})", "range of a float"},
       {R"({"colour":"blue"})", R"(no value "blue"; it has black, red, green)"},
       {R"({"colours":[9]})", "colours[0]: common.Colour has no value 9"},
