@@ -33,12 +33,15 @@ bool has_both(const Names& names, const std::string& own, const std::string& oth
   return names.contains(other) || (sibling != own && names.contains(sibling));
 }
 
-/// Whether the field was deprecated under another name, to free its own for an appended one.
+/// Whether the field was deprecated under another name, to free its own for an appended one of
+/// another kind. With the same kind, it may as well have been pushed down by an inserted field.
 bool gave_up_name(const Record& before, const Field& field, const Record& after) {
   const Field* namesake = find_named(after.fields, field.name);
   if (namesake == nullptr || id_in(after, namesake) < before.fields.size()) return false;
   const Field& slot = after.fields[id_in(before, &field)];
-  return slot.deprecated && !find_named(before.fields, slot.name);
+  const bool same_kind =
+      namesake->type.kind == field.type.kind && namesake->type.shape == field.type.shape;
+  return slot.deprecated && !same_kind && !find_named(before.fields, slot.name);
 }
 
 class Comparison {

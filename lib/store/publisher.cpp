@@ -32,8 +32,10 @@ Result<Position> Publisher::wait_for(Position position, Deadline deadline) {
 Result<void> Publisher::attach(const std::string& name, std::shared_ptr<Companion> companion) {
   const std::lock_guard lock(mutex_);
   if (stopping_) return closed_error();
-  if (companions_.try_emplace(name, std::move(companion)).second) return {};
-  return make_error(ErrorCode::in_use, "{} is already running", name);
+  if (companions_.contains(name))
+    return make_error(ErrorCode::in_use, "{} is already running", name);
+  companions_[name] = std::move(companion);
+  return {};
 }
 
 void Publisher::detach(const std::string& name) {

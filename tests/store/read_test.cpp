@@ -45,7 +45,7 @@ class History {
                  .time = time_near(entries_.size())};
         for (std::uint64_t tags = below(3); tags > 0; --tags) event.tags.push_back(any_tag());
         entries_.push_back(
-            {entries_.size() + 1, ++versions_[tenant + '/' + stream], tenant, stream, event});
+            {entries_.size() + 1, ++versions_[{tenant, stream}], tenant, stream, event});
       }
       store.append(stream, Expect::any, events, {.context = {.tenant = tenant}}).value();
     }
@@ -100,7 +100,7 @@ class History {
 
   std::mt19937_64 random_{11};
   std::vector<Entry> entries_;
-  std::map<std::string, std::uint64_t> versions_;
+  std::map<std::pair<std::string, std::string>, std::uint64_t> versions_;
 };
 
 TEST_CASE("random selections give what a plain list of the events gives") {
