@@ -1,5 +1,7 @@
 #include "base/json_writer.hpp"
 
+#include <bit>
+
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"
@@ -8,7 +10,7 @@
 namespace stela {
 namespace {
 
-/// Nonzero if any of the eight bytes is a quote, a backslash, a control character or not ASCII.
+/// Its lowest set bit lies in the first quote, backslash, control character or byte beyond ASCII.
 constexpr std::uint64_t special_bytes(std::uint64_t word) {
   constexpr std::uint64_t each = 0x0101'0101'0101'0101;
   const std::uint64_t quotes = (word ^ (each * '"')) - each;
@@ -57,22 +59,32 @@ JsonWriter& JsonWriter::string(std::string_view text) {
 void JsonWriter::escaped(std::string_view text) {
   const bool utf8 = is_utf8(text);
   raw("\"");
-  std::size_t written = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(text[at]);
-    if (byte >= 0x80 ? utf8 : byte >= ' ' && byte != '"' && byte != '\\') continue;
-    raw(text.substr(written, at - written));
-    written = at + 1;
+  for (std::size_t at = 0; at < text.size();) {
+    if (at + 8 <= text.size()) {
+      if (gathered_.size() - used_ < 8) flush();
+      const auto word = load<std::uint64_t>(text.data() + at);
+      save(gathered_.data() + used_, word);
+      const std::size_t plain = std::countr_zero(special_bytes(word)) / 8;
+      used_ += plain;
+      at += plain;
+      if (plain == 8) continue;
+    }
+    const auto byte = static_cast<unsigned char>(text[at++]);
     switch (byte) {
       case '"': raw(R"(\")"); break;
       case '\\': raw(R"(\\)"); break;
       case '\n': raw(R"(\n)"); break;
       case '\r': raw(R"(\r)"); break;
       case '\t': raw(R"(\t)"); break;
-      default: raw(fmt::format("\\u{:04x}", byte < 0x80 ? byte : 0xFFFD));
+      default:
+        if (byte >= 0x80 ? utf8 : byte >= ' ') {
+          raw({text.data() + at - 1, 1});
+        } else {
+          raw(fmt::format("\\u{:04x}", byte < 0x80 ? byte : 0xFFFD));
+        }
     }
   }
-  raw(text.substr(written)).raw("\"");
+  raw("\"");
 }
 
 }  // namespace stela

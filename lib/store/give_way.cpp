@@ -1,7 +1,6 @@
 #include "store/give_way.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <thread>
 
 #include <rocksdb/table_properties.h>
@@ -9,22 +8,10 @@
 namespace stela {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 /// It collects nothing: this is RocksDB's hook for each block of a table file.
-class GiveWay final : public rocksdb::TablePropertiesCollector {
+class BlockHook final : public rocksdb::TablePropertiesCollector {
  public:
-  void BlockAdd(std::uint64_t, std::uint64_t, std::uint64_t) override {
-    constexpr std::chrono::microseconds usual_turn(30);
-    // On a saturated machine the work must still get done, or writes would stall.
-    constexpr int most_waiting_per_work = 4;
-    const Clock::time_point now = Clock::now();
-    if (now < next_offer_) return;
-    std::this_thread::yield();
-    const Clock::time_point resumed = Clock::now();
-    next_offer_ =
-        resumed + std::max<Clock::duration>(usual_turn, (resumed - now) / most_waiting_per_work);
-  }
+  void BlockAdd(std::uint64_t, std::uint64_t, std::uint64_t) override { give_way_.offer(); }
 
   rocksdb::Status AddUserKey(const rocksdb::Slice&, const rocksdb::Slice&, rocksdb::EntryType,
                              rocksdb::SequenceNumber, std::uint64_t) override {
@@ -37,18 +24,31 @@ class GiveWay final : public rocksdb::TablePropertiesCollector {
   const char* Name() const override { return "StelaGiveWay"; }
 
  private:
-  Clock::time_point next_offer_;
+  GiveWay give_way_;
 };
 
 class Factory final : public rocksdb::TablePropertiesCollectorFactory {
  public:
   rocksdb::TablePropertiesCollector* CreateTablePropertiesCollector(Context) override {
-    return new GiveWay();
+    return new BlockHook();
   }
   const char* Name() const override { return "StelaGiveWay"; }
 };
 
 }  // namespace
+
+void GiveWay::offer() {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::microseconds usual_turn(30);
+  // On a saturated machine the work must still get done, or writes would stall.
+  constexpr int most_waiting_per_work = 4;
+  const Clock::time_point now = Clock::now();
+  if (now < next_offer_) return;
+  std::this_thread::yield();
+  const Clock::time_point resumed = Clock::now();
+  next_offer_ =
+      resumed + std::max<Clock::duration>(usual_turn, (resumed - now) / most_waiting_per_work);
+}
 
 std::shared_ptr<rocksdb::TablePropertiesCollectorFactory> give_way_between_blocks() {
   return std::make_shared<Factory>();

@@ -1,6 +1,7 @@
 #include "store/read_ahead.hpp"
 
 #include "base/thread_name.hpp"
+#include "store/give_way.hpp"
 
 namespace stela {
 namespace {
@@ -64,7 +65,13 @@ void ReadAhead::fetch_next(std::unique_lock<std::mutex>& lock, RunCursor& cursor
   claimed.runs.clear();
   claimed.bytes.clear();
   claimed.bytes.reserve(max_slice_bytes);
-  while (next <= last) {
+  // Together, the two threads may occupy every core.
+  thread_local GiveWay give_way;
+  for (std::size_t offered_at = 0; next <= last;) {
+    if (claimed.bytes.size() >= offered_at + record_target_bytes) {
+      offered_at = claimed.bytes.size();
+      give_way.offer();
+    }
     const auto fetched = cursor.at(next);
     if (!fetched || claimed.bytes.size() + (*fetched)->segments.size() > max_slice_bytes) break;
     Run& run = claimed.runs.emplace_back(**fetched);

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include <rocksdb/cache.h>
+#include <rocksdb/concurrent_task_limiter.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/listener.h>
 #include <rocksdb/table.h>
@@ -44,6 +45,9 @@ class NoAutomaticResume final : public rocksdb::EventListener {
   }
 };
 
+/// These can run for minutes, so the other families get a thread of their own.
+constexpr int stream_compactions = 2;
+
 rocksdb::DBOptions database_options(MemoryPlan plan) {
   rocksdb::DBOptions options;
   options.stats_dump_period_sec = 0;
@@ -57,7 +61,7 @@ rocksdb::DBOptions database_options(MemoryPlan plan) {
   options.max_total_wal_size = plan.budget;
   options.allow_concurrent_memtable_write = false;
   options.max_background_flushes = 1;
-  options.max_background_compactions = 2;
+  options.max_background_compactions = stream_compactions + 1;
   options.max_open_files = 512;
   options.max_file_opening_threads = 1;
   options.max_manifest_file_size = 4 << 20;
@@ -116,6 +120,8 @@ Tuning tune(std::size_t memory_budget) {
   // These settings are for appends that never pause; otherwise `Tidier` merges sooner.
   streams.compaction_style = rocksdb::kCompactionStyleUniversal;
   streams.num_levels = 1;
+  streams.compaction_thread_limiter.reset(
+      rocksdb::NewConcurrentTaskLimiter("streams", stream_compactions));
   streams.level_compaction_dynamic_level_bytes = false;
   streams.level0_file_num_compaction_trigger = 16;
   streams.level0_slowdown_writes_trigger = 48;

@@ -1,9 +1,7 @@
 #include "store/wal_writer.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
-#include <new>
 
 namespace stela {
 namespace {
@@ -34,22 +32,26 @@ std::string_view bytes_of(const auto& header) {
 void WalWriter::Blocks::reserve(std::size_t size) {
   if (size <= capacity_) return;
   const std::size_t capacity = block_end(std::max(size, 2 * capacity_));
-  std::unique_ptr<char, Free> grown(static_cast<char*>(std::aligned_alloc(block_bytes, capacity)));
-  if (!grown) throw std::bad_alloc();
-  std::copy_n(data_.get(), size_, grown.get());
-  data_ = std::move(grown);
+  // Aligned by hand: glibc seldom reuses what aligned_alloc has handed out, and the heap grows.
+  std::size_t room = capacity + block_bytes;
+  auto grown = std::make_unique_for_overwrite<char[]>(room);
+  void* start = grown.get();
+  auto* aligned = static_cast<char*>(std::align(block_bytes, capacity, start, room));
+  std::copy_n(data_, size_, aligned);
+  memory_ = std::move(grown);
+  data_ = aligned;
   capacity_ = capacity;
 }
 
 void WalWriter::Blocks::append(std::string_view bytes) {
   reserve(size_ + bytes.size());
-  std::ranges::copy(bytes, data_.get() + size_);
+  std::ranges::copy(bytes, data_ + size_);
   size_ += bytes.size();
 }
 
 void WalWriter::Blocks::fill_with_zeros_to(std::size_t size) {
   reserve(size);
-  std::memset(data_.get() + size_, 0, size - size_);
+  std::memset(data_ + size_, 0, size - size_);
   size_ = size;
 }
 

@@ -44,18 +44,16 @@ class WalWriter {
   /// Memory that is aligned for direct I/O.
   class Blocks {
    public:
-    std::string_view view() const { return {data_.get(), size_}; }
+    std::string_view view() const { return {data_, size_}; }
     void append(std::string_view bytes);
     void fill_with_zeros_to(std::size_t size);
     void clear();
 
    private:
-    struct Free {
-      void operator()(char* data) const { std::free(data); }
-    };
     void reserve(std::size_t size);
 
-    std::unique_ptr<char, Free> data_;
+    std::unique_ptr<char[]> memory_;
+    char* data_ = nullptr;
     std::size_t size_ = 0;
     std::size_t capacity_ = 0;
   };

@@ -2,8 +2,6 @@
 
 #include <bit>
 
-#include <absl/strings/str_replace.h>
-
 #include "base/bytes.hpp"
 #include "base/errors.hpp"
 
@@ -40,6 +38,33 @@ std::size_t cell_size(std::string_view text, char separator) {
   return std::min(text.find_first_of(ends, size), text.size());
 }
 
+/// Copies a quoted cell with its doubled quotes made single, and returns where it is closed.
+std::size_t unescape(std::string_view text, std::string& cell) {
+  std::size_t size = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    if (cell.size() < size + 8) cell.resize(2 * size + 512);
+    const std::size_t available = std::min<std::size_t>(8, text.size() - at);
+    std::uint64_t word = 0;
+    if (available == 8) {
+      word = load<std::uint64_t>(text.data() + at);
+    } else {
+      std::memcpy(&word, text.data() + at, available);
+    }
+    save(cell.data() + size, word);
+    const std::size_t plain = std::countr_zero(matches(word, '"')) / 8;
+    size += plain;
+    at += plain;
+    if (plain == 8) continue;
+    if (!text.substr(at + 1).starts_with('"')) {
+      cell.resize(size);
+      return at;
+    }
+    ++size;
+    at += 2;
+  }
+  return std::string_view::npos;
+}
+
 }  // namespace
 
 Result<CsvReader::Cells> CsvReader::take_row(std::string_view& rest) {
@@ -69,20 +94,18 @@ std::string_view CsvReader::take_plain(std::string_view& rest) const {
 
 Result<std::string_view> CsvReader::take_quoted(std::string_view& rest) {
   std::size_t end = rest.find('"');
-  bool doubled = false;
-  while (end != std::string_view::npos && rest.substr(end + 1).starts_with('"')) {
-    doubled = true;
-    end = rest.find('"', end + 2);
+  std::string_view cell = rest.substr(0, end);
+  if (end != std::string_view::npos && rest.substr(end + 1).starts_with('"')) {
+    end = unescape(rest, unescaped_.emplace_back());
+    cell = unescaped_.back();
   }
   if (end == std::string_view::npos) {
     return make_error(ErrorCode::bad_input, "the quote that opens cell {} is never closed",
                       cells_.size() + 1);
   }
-  const std::string_view cell = rest.substr(0, end);
   rest.remove_prefix(end + 1);
   skip_spaces(rest);
-  if (!doubled) return cell;
-  return unescaped_.emplace_back(absl::StrReplaceAll({cell.data(), cell.size()}, {{"\"\"", "\""}}));
+  return cell;
 }
 
 }  // namespace stela
