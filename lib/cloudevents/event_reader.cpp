@@ -9,6 +9,7 @@
 
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
+#include "base/strings.hpp"
 #include "base/text.hpp"
 #include "base/time_text.hpp"
 #include "cloudevents/payload.hpp"
@@ -72,8 +73,7 @@ Result<AttributeKind> extension_kind(const JsonMember& member) {
 }
 
 Result<void> decode_base64(const JsonMember& member, std::string& bytes) {
-  if (member.kind == JsonKind::string &&
-      absl::Base64Unescape({member.text.data(), member.text.size()}, &bytes)) {
+  if (member.kind == JsonKind::string && absl::Base64Unescape(to_absl(member.text), &bytes)) {
     return {};
   }
   return make_error(ErrorCode::bad_input, "{} is not a string in base64", member.name);

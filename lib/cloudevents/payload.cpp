@@ -5,6 +5,7 @@
 
 #include "base/event_content.hpp"
 #include "base/json_parser.hpp"
+#include "base/strings.hpp"
 
 namespace stela {
 namespace {
@@ -62,7 +63,7 @@ void write_payload(JsonWriter& json, const EventView& event) {
   } else if (form == DataForm::text && is_utf8(event.data)) {
     json.raw(R"(,"data":)").string(event.data);
   } else {
-    const std::string base64 = absl::Base64Escape({event.data.data(), event.data.size()});
+    const std::string base64 = absl::Base64Escape(to_absl(event.data));
     json.raw(R"(,"data_base64":")").raw(base64).raw("\"");
   }
 }

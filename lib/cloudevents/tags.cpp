@@ -3,13 +3,15 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
+#include "base/strings.hpp"
+
 namespace stela {
 
 std::string join_tags(std::span<const std::string_view> tags) {
   std::string joined;
   for (const std::string_view tag : tags) {
     if (!joined.empty()) joined += ',';
-    joined += absl::StrReplaceAll({tag.data(), tag.size()}, {{"%", "%25"}, {",", "%2C"}});
+    joined += absl::StrReplaceAll(to_absl(tag), {{"%", "%25"}, {",", "%2C"}});
   }
   return joined;
 }

@@ -12,10 +12,8 @@ namespace {
 void call_guarded(std::string_view what, auto&& call) {
   try {
     call();
-  } catch (const std::exception& exception) {
-    log(LogLevel::error, fmt::format("{} threw: {}", what, exception.what()));
   } catch (...) {
-    log(LogLevel::error, fmt::format("{} threw", what));
+    log(LogLevel::error, fmt::format("{} threw: {}", what, current_exception_text()));
   }
 }
 

@@ -15,6 +15,7 @@
 #include "base/errors.hpp"
 #include "base/file_descriptor.hpp"
 #include "base/log.hpp"
+#include "base/write_all.hpp"
 #include "transport/json_lines.hpp"
 
 namespace stela {
@@ -91,7 +92,7 @@ class FileTransport final : public Transport {
     STELA_TRY(lock_file());
     const absl::Cleanup unlock = [&] { ::flock(file_.get(), LOCK_UN); };
     const off_t end = STELA_TRY(end_with_whole_line());
-    Result<void> outcome = write_all(lines_);
+    Result<void> outcome = write(lines_);
     if (outcome && ::fdatasync(file_.get()) != 0) outcome = failure("sync");
     // If this fails too, the next batch finds the torn line.
     if (!outcome && ::ftruncate(file_.get(), end) != 0) {
@@ -142,7 +143,7 @@ class FileTransport final : public Transport {
     const std::string tail = STELA_TRY(read_tail(size));
     if (tail.empty()) return size;
     if (!is_torn_line(tail)) {
-      STELA_TRY(write_all("\n"));
+      STELA_TRY(write("\n"));
       return size + 1;
     }
     const off_t end = size - std::ssize(tail);
@@ -168,13 +169,9 @@ class FileTransport final : public Transport {
     }
   }
 
-  Result<void> write_all(std::string_view bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
-      if (written < 0 && errno != EINTR) return failure("write to");
-      if (written > 0) bytes.remove_prefix(written);
-    }
-    return {};
+  Result<void> write(std::string_view bytes) const {
+    if (write_all(file_, bytes)) return {};
+    return failure("write to");
   }
 
   std::string path_;

@@ -14,6 +14,7 @@
 #include "base/errors.hpp"
 #include "base/file_descriptor.hpp"
 #include "base/text.hpp"
+#include "base/write_all.hpp"
 
 namespace stela {
 namespace {
@@ -43,13 +44,9 @@ Result<FileDescriptor> nameless_file() {
   return file;
 }
 
-Result<void> write_all(const FileDescriptor& file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(file.get(), bytes.data(), bytes.size());
-    if (written < 0) return errno_error("cannot keep the input in a temporary file");
-    bytes.remove_prefix(written);
-  }
-  return {};
+Result<void> keep(const FileDescriptor& copy, std::string_view bytes) {
+  if (write_all(copy, bytes)) return {};
+  return errno_error("cannot keep the input in a temporary file");
 }
 
 Result<Mapping> spool(const FileDescriptor& pipe) {
@@ -57,7 +54,7 @@ Result<Mapping> spool(const FileDescriptor& pipe) {
   Chunk chunk;
   while (const ssize_t size = ::read(pipe.get(), chunk.data(), chunk.size())) {
     if (size < 0) return errno_error("cannot read the input");
-    STELA_TRY(write_all(copy, {chunk.data(), static_cast<std::size_t>(size)}));
+    STELA_TRY(keep(copy, {chunk.data(), static_cast<std::size_t>(size)}));
   }
   return map(copy);
 }
@@ -84,7 +81,7 @@ Result<Decoded> decode(const Mapping& input, const std::string& encoding) {
     std::size_t room = chunk.size();
     more = ::iconv(opened, &next, &left, &out, &room) == SIZE_MAX && errno == E2BIG;
     if (!more) ::iconv(opened, nullptr, nullptr, &out, &room);
-    STELA_TRY(write_all(copy, {chunk.data(), out}));
+    STELA_TRY(keep(copy, {chunk.data(), out}));
   }
   return Decoded{STELA_TRY(map(copy)), left == 0};
 }

@@ -3,6 +3,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "base/errors.hpp"
+#include "base/strings.hpp"
 #include "base/text.hpp"
 #include "operations/import/epoch_time.hpp"
 
@@ -52,7 +53,7 @@ Result<void> TimeReader::check_order(const Input& input) const {
 
 Result<Time> TimeReader::read_formatted(std::string_view text) const {
   absl::Time time;
-  if (absl::ParseTime(abseil_format_, {text.data(), text.size()}, zone_, &time, nullptr)) {
+  if (absl::ParseTime(abseil_format_, to_absl(text), zone_, &time, nullptr)) {
     return to_time(time);
   }
   return make_error(ErrorCode::bad_input, "does not match --time-format {}", excerpt(format_));
