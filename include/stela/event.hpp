@@ -29,6 +29,14 @@ inline constexpr std::size_t json_depth = 256;
 /// A follower keeps it at that event's version.
 inline constexpr std::string_view skipped_type = "stela.skipped";
 
+/// The type of what is left of an erased event. It has the event's place, id, source and times, and
+/// the payload `{"type":...}`.
+inline constexpr std::string_view erased_type = "stela.erased";
+
+/// The type of the notice that an erasure appends to each stream that it has touched. The payload
+/// is `{"versions":[[FIRST,LAST],...]}`.
+inline constexpr std::string_view erasure_type = "stela.erasure";
+
 enum class AttributeKind : std::uint8_t { string, integer, boolean };
 
 /// A CloudEvents attribute that has no field of its own, such as `dataschema` or an extension.

@@ -50,6 +50,9 @@ struct Selection {
   /// Unset: the handle's or the scope's tenant. If there is none, the default tenant's stream, or
   /// every tenant's events in a read of the whole store.
   std::optional<std::string> tenant{};
+  /// Without this, a read fails with `removed` if retention has taken a version that it asks for,
+  /// or if `from` or `to` names a position before the store's first event.
+  bool skip_removed = false;
 };
 
 using ReadStream = Selection<Version>;
@@ -65,6 +68,8 @@ struct StreamInfo {
   /// Of its last event.
   Position position{};
   Time commit_time{};
+  /// Retention has removed its events up to here.
+  Version removed{};
 };
 
 struct ListStreams {

@@ -34,6 +34,8 @@ enum class ErrorCode {
   duplicate = 19,        ///< A value that must be unique is taken.
   handler_failed = 20,   ///< A handler threw, or handlers kept raising events for each other.
   diverged = 21,         ///< A follower met a fork, a gap, or a stream that two stores claim.
+  removed = 22,          ///< Events that the call needs have been erased, or removed by retention.
+  stream_closed = 23,    ///< The stream has been closed, and takes no more events.
 };
 
 /// The code's name as spelled above.

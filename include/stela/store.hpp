@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <stela/commit.hpp>
 #include <stela/event.hpp>
@@ -29,6 +30,14 @@ enum class OpenMode {
 /// commits stand and their callbacks are not called.
 using Executor = std::function<void(std::function<void()>)>;
 
+/// Which events a store removes by itself, once every relay and subscription is done with them.
+struct Retention {
+  /// By commit time. Unset: events are kept for ever.
+  std::optional<std::chrono::milliseconds> max_age{};
+  /// Only from streams whose names start with one of these. Empty: from all.
+  std::vector<std::string> prefixes{};
+};
+
 struct StoreOptions {
   OpenMode mode = OpenMode::create;
   Durability durability = Durability::durable;
@@ -49,6 +58,10 @@ struct StoreOptions {
   /// Appends are refused while the disk has less room than this. Unset: `memory_budget`, or a tenth
   /// of the volume if that is less.
   std::optional<std::uint64_t> min_free_disk_bytes{};
+  Retention retention{};
+  /// Lets the `stela` command change the store while it is open here, through a socket in its
+  /// folder that only this process's user can use.
+  bool operator_socket = true;
   /// Unset: the system clock.
   std::function<Time()> clock{};
 };

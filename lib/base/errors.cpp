@@ -30,6 +30,8 @@ std::string_view to_string(ErrorCode code) {
     case ErrorCode::duplicate: return "duplicate";
     case ErrorCode::handler_failed: return "handler_failed";
     case ErrorCode::diverged: return "diverged";
+    case ErrorCode::removed: return "removed";
+    case ErrorCode::stream_closed: return "stream_closed";
   }
   return "unknown";
 }

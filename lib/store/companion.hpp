@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 
@@ -9,6 +10,10 @@ namespace stela {
 
 struct Identity;
 struct StreamName;
+
+/// The store alone, without the socket and the upkeep that `Store::open` starts beside it.
+Result<Store> open_bare(const std::string& path, StoreOptions options);
+Result<Store> open_bare_in_memory(StoreOptions options);
 
 /// Something that runs beside an open store and must stop before it closes, such as a relay.
 class Companion {
@@ -45,6 +50,10 @@ Result<std::shared_ptr<Companion>> find_or_attach(const Store& store, const std:
 /// Null if there is none.
 std::shared_ptr<Companion> find_companion(const Store& store, const std::string& name);
 
+/// Those whose names start with `prefix`, by name.
+std::map<std::string, std::shared_ptr<Companion>> companions_of(const Store& store,
+                                                                std::string_view prefix);
+
 /// Once this returns, `on_commit` is not called again.
 void detach(const Store& store, const std::string& name);
 
@@ -70,6 +79,8 @@ Result<void> replace_identity(const Store& store, Identity identity);
 /// Fails with `disk_full` while appends would.
 Result<void> check_disk(const Store& store);
 
+/// An absolute path.
+const std::string& folder_of(const Store& store);
 const StoreOptions& options_of(const Store& store);
 const std::string& source_of(const Store& store);
 /// The time by the store's clock.

@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
 #include "base/log.hpp"
+#include "store/close_at_exit.hpp"
 #include "store/disk_guard.hpp"
 #include "store/memory_plan.hpp"
 #include "store/opening.hpp"
@@ -26,7 +27,7 @@ Result<void> check_options(const StoreOptions& options) {
 }
 
 /// Absolute, so that the host may change its working directory.
-Result<std::string> folder_of(const std::string& path) {
+Result<std::string> absolute_folder(const std::string& path) {
   std::error_code error;
   std::string folder = std::filesystem::absolute(path, error);
   if (error || path.find('\0') != std::string::npos) {
@@ -46,7 +47,7 @@ void remove_folder(const std::string& folder) {
 Result<Store> Engine::open(const std::string& path, StoreOptions options,
                            const std::shared_ptr<rocksdb::FileSystem>& files) {
   STELA_TRY(check_options(options));
-  std::string folder = STELA_TRY(folder_of(path));
+  std::string folder = STELA_TRY(absolute_folder(path));
   const auto engine = std::make_shared<Engine>(std::move(folder), std::move(options));
   STELA_TRY(engine->start(files));
   // Handles are counted apart from the engine, which companions keep alive too.
@@ -133,6 +134,18 @@ void Engine::close_and_log() {
   if (!closed) log(LogLevel::error, located("closing " + folder_, closed.error()).message);
 }
 
+Result<Store> open_bare(const std::string& path, StoreOptions options) {
+  Store store = STELA_TRY(Engine::open(path, std::move(options), rocksdb::FileSystem::Default()));
+  close_at_exit(store);
+  return store;
+}
+
+Result<Store> open_bare_in_memory(StoreOptions options) {
+  Store store = STELA_TRY(Engine::open_in_memory(std::move(options)));
+  close_at_exit(store);
+  return store;
+}
+
 Result<void> attach(const Store& store, const std::string& name,
                     std::shared_ptr<Companion> companion) {
   return Engine::of(store).publisher().attach(name, std::move(companion));
@@ -149,6 +162,13 @@ Result<std::shared_ptr<Companion>> find_or_attach(const Store& store, const std:
 
 std::shared_ptr<Companion> find_companion(const Store& store, const std::string& name) {
   return Engine::of(store).publisher().find(name);
+}
+
+std::map<std::string, std::shared_ptr<Companion>> companions_of(const Store& store,
+                                                                std::string_view prefix) {
+  auto companions = Engine::of(store).publisher().companions();
+  std::erase_if(companions, [&](const auto& named) { return !named.first.starts_with(prefix); });
+  return companions;
 }
 
 Store non_owning(const Store& store) {
@@ -186,6 +206,8 @@ Result<void> replace_identity(const Store& store, Identity identity) {
 Result<void> check_disk(const Store& store) {
   return DiskGuard(Engine::of(store).folder(), options_of(store)).admit(1);
 }
+
+const std::string& folder_of(const Store& store) { return Engine::of(store).folder(); }
 
 const StoreOptions& options_of(const Store& store) { return Engine::of(store).options(); }
 

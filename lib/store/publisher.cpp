@@ -50,6 +50,11 @@ std::shared_ptr<Companion> Publisher::find(const std::string& name) const {
   return found == companions_.end() ? nullptr : found->second;
 }
 
+std::map<std::string, std::shared_ptr<Companion>> Publisher::companions() const {
+  const std::lock_guard lock(mutex_);
+  return companions_;
+}
+
 void Publisher::detach(const std::string& name) {
   std::unique_lock lock(mutex_);
   const auto released = companions_.extract(name);

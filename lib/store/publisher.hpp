@@ -30,6 +30,7 @@ class Publisher {
   Result<std::shared_ptr<Companion>> find_or_attach(const std::string& name,
                                                     std::shared_ptr<Companion> companion);
   std::shared_ptr<Companion> find(const std::string& name) const;
+  std::map<std::string, std::shared_ptr<Companion>> companions() const;
   void detach(const std::string& name);
 
   /// Stops the companions, and admits no more.

@@ -1,11 +1,8 @@
-#include <rocksdb/file_system.h>
-
 #include <stela/store.hpp>
 
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
 #include "base/scopes.hpp"
-#include "store/close_at_exit.hpp"
 #include "store/engine.hpp"
 #include "store/hook_list.hpp"
 #include "store/mark.hpp"
@@ -80,18 +77,6 @@ Result<void> submit(Engine& engine, std::unique_ptr<AsyncRequest> async,
 }
 
 }  // namespace
-
-Result<Store> Store::open(const std::string& path, StoreOptions options) {
-  Store store = STELA_TRY(Engine::open(path, std::move(options), rocksdb::FileSystem::Default()));
-  close_at_exit(store);
-  return store;
-}
-
-Result<Store> Store::in_memory(StoreOptions options) {
-  Store store = STELA_TRY(Engine::open_in_memory(std::move(options)));
-  close_at_exit(store);
-  return store;
-}
 
 Result<Store> Store::for_tenant(std::string_view tenant) const {
   return Tenancy::bind(*this, tenant);

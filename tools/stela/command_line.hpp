@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands.hpp"
+#include "invocation.hpp"
 
 namespace stela::cli {
 

@@ -9,24 +9,12 @@
 #include <stela/store.hpp>
 
 #include "cloudevents/event_reader.hpp"
-#include "console.hpp"
+#include "invocation.hpp"
 #include "operations/import/options.hpp"
 #include "operations/query.hpp"
 #include "operations/schemas.hpp"
 
 namespace stela::cli {
-
-/// What every command has: a store to open, and a way to answer.
-struct Invocation {
-  std::string store_path{};
-  std::chrono::milliseconds lock_timeout{10'000};
-  bool json = false;
-  Output out{};
-
-  Result<Store> open(OpenMode mode) const {
-    return Store::open(store_path, {.mode = mode, .lock_timeout = lock_timeout});
-  }
-};
 
 struct AppendCommand {
   IncomingEvent incoming{};

@@ -1,13 +1,8 @@
 #pragma once
 
-namespace stela::cli {
+#include "declaration.hpp"
 
-struct Help {
-  const char* name;
-  const char* summary;
-  /// Printed below the options.
-  const char* examples;
-};
+namespace stela::cli {
 
 namespace help {
 

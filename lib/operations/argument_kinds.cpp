@@ -1,10 +1,10 @@
-#include "arguments.hpp"
+#include "operations/argument_kinds.hpp"
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/time_text.hpp"
 
-namespace stela::cli::argument {
+namespace stela::argument {
 namespace {
 
 Error refuse(std::string_view text, std::string_view wanted) {
@@ -63,4 +63,4 @@ Result<Start> start(const std::string& text) {
   return STELA_TRY(time(text));
 }
 
-}  // namespace stela::cli::argument
+}  // namespace stela::argument

@@ -8,8 +8,8 @@
 #include <stela/delivery.hpp>
 #include <stela/result.hpp>
 
-// Each reads one kind of value from the command line.
-namespace stela::cli::argument {
+// Each reads one kind of value as an operator types it.
+namespace stela::argument {
 
 Result<std::string> any_text(const std::string& text);
 /// Refuses the empty text, which is more likely an unset variable than a wish for the default.
@@ -25,4 +25,4 @@ Result<Expect> expected_version(const std::string& text);
 Result<PayloadFormat> payload_format(const std::string& text);
 Result<Start> start(const std::string& text);
 
-}  // namespace stela::cli::argument
+}  // namespace stela::argument

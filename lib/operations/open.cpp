@@ -1,0 +1,17 @@
+#include <stela/store.hpp>
+
+#include "base/errors.hpp"
+#include "store/companion.hpp"
+
+// A store is opened here, at the top, so that it can start what the parts above it run beside it.
+namespace stela {
+
+Result<Store> Store::open(const std::string& path, StoreOptions options) {
+  return open_bare(path, std::move(options));
+}
+
+Result<Store> Store::in_memory(StoreOptions options) {
+  return open_bare_in_memory(std::move(options));
+}
+
+}  // namespace stela

@@ -1,0 +1,7 @@
+#include "operations/operation.hpp"
+
+namespace stela {
+
+Operations removal_operations() { return {}; }
+
+}  // namespace stela

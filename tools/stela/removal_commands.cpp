@@ -1,0 +1,7 @@
+#include "declaration.hpp"
+
+namespace stela::cli {
+
+void declare_removal(Syntax /*program*/) {}
+
+}  // namespace stela::cli

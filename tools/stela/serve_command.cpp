@@ -1,0 +1,7 @@
+#include "declaration.hpp"
+
+namespace stela::cli {
+
+void declare_serve(Syntax /*program*/) {}
+
+}  // namespace stela::cli
