@@ -32,6 +32,12 @@ class BatchBuilder {
   /// Adds only the rows, which `row` will not find.
   void add_rows(const Commit& commit);
 
+  /// For an `Amendment`: sets any key, or with nothing deletes it.
+  void set(Family family, std::string_view key, std::optional<std::string_view> value) {
+    value ? database_.put(batch_, family, key, *value) : database_.erase(batch_, family, key);
+  }
+  IndexWriter& indexes() { return indexes_; }
+
   /// Calls `visit` with each segment of the commit as `add` would place it, and its stream's
   /// prefix.
   void for_each_placed(const Commit& commit, std::span<const Version> versions,

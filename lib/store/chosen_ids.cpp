@@ -21,7 +21,7 @@ bool repeats(const EventView& given, const EventView& stored) {
   const bool same_id =
       given.id.chosen().empty() ? stored.id.chosen().empty() : given.id == stored.id;
   return same_id && given.source == stored.source && same_stream(given, stored) &&
-         same_content(given, stored);
+         (stored.type == erased_type || same_content(given, stored));
 }
 
 Error reused(const EventView& given, const EventView& stored) {

@@ -29,6 +29,26 @@ std::vector<std::string> small_neighbours(const std::vector<rocksdb::SstFileMeta
   return names;
 }
 
+rocksdb::ReadOptions read_options(Access access) {
+  rocksdb::ReadOptions options;
+  options.fill_cache = access != Access::sweep;
+  options.prefix_same_as_start = access == Access::one_stream;
+  options.total_order_seek = access != Access::one_stream;
+  options.ignore_range_deletions = true;  // Stela writes none
+  return options;
+}
+
+Result<void> compact_range(rocksdb::DB& db, rocksdb::ColumnFamilyHandle& family,
+                           const rocksdb::Slice* only, std::atomic<bool>& cancelled) {
+  rocksdb::CompactRangeOptions options;
+  options.canceled = &cancelled;
+  options.exclusive_manual_compaction = false;
+  options.allow_write_stall = true;  // rather than wait for a pause in the appends
+  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+  const rocksdb::Status compacted = db.CompactRange(options, &family, only, only);
+  return compacted.IsManualCompactionPaused() ? closed_error() : checked(compacted);
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role role,
@@ -74,12 +94,15 @@ Database::~Database() {
 }
 
 Cursor Database::cursor(Family family, Access access) const {
-  rocksdb::ReadOptions options;
-  options.fill_cache = access != Access::sweep;
-  options.prefix_same_as_start = access == Access::one_stream;
-  options.total_order_seek = access != Access::one_stream;
-  options.ignore_range_deletions = true;  // Stela writes none
-  return Cursor(db_->NewIterator(options, handle(family)));
+  return Cursor(db_->NewIterator(read_options(access), handle(family)));
+}
+
+Result<std::vector<Cursor>> Database::sweeps(std::initializer_list<Family> families) const {
+  std::vector<rocksdb::ColumnFamilyHandle*> handles;
+  for (const Family family : families) handles.push_back(handle(family));
+  std::vector<rocksdb::Iterator*> iterators;
+  STELA_TRY(checked(db_->NewIterators(read_options(Access::sweep), handles, &iterators)));
+  return std::vector<Cursor>(iterators.begin(), iterators.end());
 }
 
 Result<std::optional<std::string>> Database::get(Family family, std::string_view key) const {
@@ -120,20 +143,38 @@ Result<void> Database::flush() const {
   return checked(db_->Flush(options, handles_));
 }
 
-Result<void> Database::compact() const {
+Result<void> Database::compact(Compression compression) const {
   STELA_TRY(flush());
-  rocksdb::CompactRangeOptions everything;
-  everything.canceled = &compacting_cancelled_;
-  everything.exclusive_manual_compaction = false;
-  everything.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
   for (auto* family : handles_) {
-    STELA_TRY(checked(db_->SetOptions(family, thorough_compression(family->GetName()))));
-    const rocksdb::Status compacted = db_->CompactRange(everything, family, nullptr, nullptr);
-    STELA_TRY(checked(db_->SetOptions(family, usual_compression())));
-    if (compacted.IsManualCompactionPaused()) return closed_error();
-    STELA_TRY(checked(compacted));
+    const bool is_thorough = compression == Compression::thorough;
+    if (is_thorough) {
+      STELA_TRY(checked(db_->SetOptions(family, thorough_compression(family->GetName()))));
+    }
+    const Result<void> compacted = compact_range(*db_, *family, nullptr, compacting_cancelled_);
+    if (is_thorough) STELA_TRY(checked(db_->SetOptions(family, usual_compression())));
+    STELA_TRY(compacted);
   }
   return {};
+}
+
+Result<void> Database::compact_row(std::string_view key) const {
+  const rocksdb::Slice only(key);
+  return compact_range(*db_, *handle(Family::tables), &only, compacting_cancelled_);
+}
+
+Result<std::set<std::string>> Database::live_file_names() const {
+  std::vector<std::string> paths;
+  std::uint64_t manifest_bytes = 0;
+  STELA_TRY(checked(db_->GetLiveFiles(paths, &manifest_bytes, /*flush_memtable=*/false)));
+  std::set<std::string> names;
+  for (const std::string& path : paths) names.insert(path.substr(path.rfind('/') + 1));
+  return names;
+}
+
+std::uint64_t Database::table_file_bytes() const {
+  std::uint64_t bytes = 0;
+  db_->GetAggregatedIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &bytes);
+  return bytes;
 }
 
 void Database::cancel_compacting() const { compacting_cancelled_ = true; }

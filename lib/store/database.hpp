@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -77,6 +78,8 @@ class Database {
   ~Database();
 
   Cursor cursor(Family family, Access access = Access::keyed) const;
+  /// One for each of `families`, for long passes. All see the same state.
+  Result<std::vector<Cursor>> sweeps(std::initializer_list<Family> families) const;
   Result<std::optional<std::string>> get(Family family, std::string_view key) const;
 
   void put(rocksdb::WriteBatch& batch, Family family, std::string_view key,
@@ -93,7 +96,14 @@ class Database {
 
   /// Moves everything from the log into table files.
   Result<void> flush() const;
-  Result<void> compact() const;
+  enum class Compression { usual, thorough };
+  /// Rewrites every table file, without what has been overwritten or deleted.
+  Result<void> compact(Compression compression) const;
+  /// The same for the files of `tables` that have `key`.
+  Result<void> compact_row(std::string_view key) const;
+  /// Of the table files and the manifest in use.
+  Result<std::set<std::string>> live_file_names() const;
+  std::uint64_t table_file_bytes() const;
   /// Ends a `compact` on another thread.
   void cancel_compacting() const;
   /// RocksDB never merges files whose keys rise, however small short sessions have left them.

@@ -43,6 +43,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
     return attachment_.get();
   }
 
+  /// Held while stored events are rewritten.
+  std::mutex& rewrite_mutex() { return rewrite_mutex_; }
+
   /// Null in a read-only store.
   Writer* writer() { return writer_.get(); }
   /// Null in a writable store.
@@ -89,6 +92,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::once_flag attached_;
   std::shared_ptr<void> attachment_;
 
+  std::mutex rewrite_mutex_;
   std::mutex close_mutex_;
   std::atomic<std::thread::id> closing_thread_;
 };

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <stela/event.hpp>
@@ -33,6 +34,10 @@ struct Segment {
   /// No later event belongs to the same commit. Only the outbox records this.
   bool ends_commit = false;
 
+  /// Retention has taken the events. In the outbox such a segment is a gap, which has no name. In a
+  /// stream it is a stub, which stands for all removed versions and has the last one's position.
+  bool is_removed() const { return body.empty(); }
+
   Version last_version() const { return first_version + count - 1; }
   Position last_position() const { return first_position + count - 1; }
 };
@@ -44,6 +49,16 @@ enum class Walk { finished, stopped, malformed };
 class EventDecoder {
  public:
   explicit EventDecoder(const Identity& identity) : identity_(identity) { clear_rare_fields(); }
+
+  /// Like `walk`, but `visit` is also given the event's own part of the body.
+  Walk walk_encoded(const Segment& segment, auto&& visit) {
+    // An event's encoding ends with its payload, and the next one follows.
+    const char* start = segment.body.data() + context_of_body(segment.body).size();
+    return walk(segment, [&](const EventView& event) {
+      const char* end = event.data.data() + event.data.size();
+      return visit(event, std::string_view(std::exchange(start, end), end));
+    });
+  }
 
   /// Calls `visit` with each event until it returns false.
   Walk walk(const Segment& segment, auto&& visit) {

@@ -34,8 +34,16 @@ class EventFilter {
   /// Counts down with each match.
   std::uint64_t remaining() const { return remaining_; }
 
+  void raise_lowest(Place place) { lowest_ = std::max(lowest_, place); }
+
   /// Passes over all that comes before `place` in the direction of the read.
   void skip_to(Place place) { (forward() ? lowest_ : highest_) = place; }
+
+  /// Counts all up to `last` as examined, and says whether the read goes on.
+  bool pass_removed(Place last) {
+    examined_ = forward() ? std::min(last, highest_) : lowest_;
+    return forward() && last < highest_;
+  }
 
   /// The last event within the range that was offered; 0 if none was.
   Place examined() const { return examined_; }

@@ -6,6 +6,7 @@
 #include "base/log.hpp"
 #include "store/follower_files.hpp"
 #include "store/opening.hpp"
+#include "store/removal/removed.hpp"
 #include "store/run_cursor.hpp"
 
 namespace stela {
@@ -33,7 +34,9 @@ Follower::Follower(std::string folder, std::size_t memory_budget, Publisher& pub
 Result<void> Follower::refresh() {
   const std::lock_guard lock(mutex_);
   if (closed_) return closed_error();
-  publisher_.publish(STELA_TRY(advance()));
+  const Head head = STELA_TRY(advance());
+  publisher_.set_removed(STELA_TRY(Removed::read(*database_)).through);
+  publisher_.publish(head);
   return {};
 }
 

@@ -35,6 +35,9 @@ class Follower {
 
   void close();
 
+  /// While it is held, the database stays as it is.
+  std::mutex& refresh_mutex() { return mutex_; }
+
  private:
   Result<Head> advance();
   Result<Head> catch_up();

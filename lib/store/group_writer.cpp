@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/prefetch.hpp"
+#include "store/amendment.hpp"
 #include "store/commit_codec.hpp"
 
 namespace stela {
@@ -25,6 +26,17 @@ Error conflict(const PendingAppend& append, Version current) {
                            append.name.quoted(), current, expected);
   error.current_version = current;
   return error;
+}
+
+/// A closed stream can still be erased.
+bool passes_closing(const PendingAppend& append, const Identity& identity) {
+  bool passes = true;
+  EventDecoder decoder(identity);
+  append.for_each_segment([&](const Segment& segment) {
+    decoder.walk(segment,
+                 [&](const EventView& event) { return passes &= event.type == erasure_type; });
+  });
+  return passes;
 }
 
 Result<void> with_unknown_outcome(Result<void> result) {
@@ -83,6 +95,10 @@ Result<void> GroupWriter::write_group(std::span<Request* const> group) {
   for (; !group.empty(); group = group.subspan(1)) {
     prefetch(group);
     Request* request = group.front();
+    if (request->amendment != nullptr) [[unlikely]] {
+      STELA_TRY(write_amendment(*request, hooks));
+      continue;
+    }
     const bool has_ids = CommitCodec::has_chosen_ids(*request->commit);
     Result<void> accepted = has_ids ? ids_.load(*request->commit) : Result<void>();
     if (batch_.bytes() >= batch_target_bytes || (has_ids && ids_.may_be_in_batch()) ||
@@ -92,6 +108,16 @@ Result<void> GroupWriter::write_group(std::span<Request* const> group) {
     }
     if (accepted) accepted = accept(*request, hooks);
     if (!accepted) request->error = std::move(accepted).error();
+  }
+  return write_batch(hooks);
+}
+
+Result<void> GroupWriter::write_amendment(Request& request, HookList::Turn& hooks) {
+  STELA_TRY(write_batch(hooks));
+  if (auto made = request.amendment->make({database_, identity_, written_}, batch_, heads_); made) {
+    batch_.add(*request.commit, {});
+  } else {
+    request.error = std::move(made).error();
   }
   return write_batch(hooks);
 }
@@ -195,11 +221,15 @@ Result<void> GroupWriter::advance_versions(Request& request, HookList::Turn& hoo
     if (!found) {
       advanced = found.error();
     } else if (Version& head = **found;
-               head < append.expect.lowest || head > append.expect.highest) {
-      advanced = conflict(append, head);
+               StreamHeads::is_closed(head) && !passes_closing(append, identity_)) {
+      advanced = make_error(ErrorCode::stream_closed, "{} is closed", append.name.quoted());
+    } else if (const Version version = StreamHeads::version_of(head);
+               version < append.expect.lowest || version > append.expect.highest) {
+      advanced = conflict(append, version);
     } else {
       moved_from.emplace_back(&head, head);
-      StreamHeads::move(head, request.versions.emplace_back(head + append.count));
+      request.versions.emplace_back(version + append.count);
+      StreamHeads::move(head, head + append.count);
     }
     return advanced.has_value();
   });

@@ -61,6 +61,7 @@ class GroupWriter {
  private:
   /// Fails only if writing does.
   Result<void> write_group(std::span<Request* const> group);
+  Result<void> write_amendment(Request& request, HookList::Turn& hooks);
   Result<void> write_batch(HookList::Turn& hooks);
   Result<void> write_batch_with_rows();
   Logging logging() const;

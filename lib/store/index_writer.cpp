@@ -1,7 +1,6 @@
 #include "store/index_writer.hpp"
 
 #include "base/errors.hpp"
-#include "base/strings.hpp"
 #include "store/outbox_reads.hpp"
 #include "store/records.hpp"
 
@@ -40,15 +39,15 @@ Result<IndexWriter> IndexWriter::resume(const View& view) {
 }
 
 Walk IndexWriter::add(const Segment& segment, EntrySink put) {
-  // An event's encoding ends with its payload, and the next one follows.
-  const char* start = nullptr;
-  return decoder_.walk(segment, [&](const EventView& event) {
-    const char* end = event.data.data() + event.data.size();
-    if (!event.tags.empty()) {
-      if (start == nullptr) start = segment.body.data() + context_of_body(segment.body).size();
-      add_tags(segment, event, {start, end}, put);
+  if (segment.is_removed()) {
+    for (Position end = Span::around(segment.first_position).last; end <= segment.last_position();
+         end = Span::around(end + 1).last) {
+      finish_spans(end, put);
     }
-    start = end;
+    return Walk::finished;
+  }
+  return decoder_.walk_encoded(segment, [&](const EventView& event, std::string_view encoded) {
+    if (!event.tags.empty()) add_tags(segment, event, encoded, put);
     add_event(event, put);
     return true;
   });
@@ -82,11 +81,8 @@ void IndexWriter::add_event(const EventView& event, EntrySink put) {
     put_varint(value_, position);
     put(Family::ids, key_, value_);
   }
-  if (const int earlier = types_in_span_[to_absl(event.type)]++; earlier < rare_per_span) {
-    put(Family::index, NumberedKey(rare_type_prefix(event.type)).at(position), {});
-  } else if (earlier == rare_per_span) {
-    put(Family::index, NumberedKey(type_prefix(event.type)).at(position >> span_bits), {});
-  }
+  types_in_span_.add(event.type, event.position,
+                     [&](std::string_view key) { put(Family::index, key, {}); });
   unfinished_[0].include({event.time, event.time});
   if (span_start(event.position + 1, 0) > position) finish_spans(event.position, put);
 }

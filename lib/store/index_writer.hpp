@@ -3,13 +3,12 @@
 #include <array>
 #include <string>
 
-#include <absl/container/flat_hash_map.h>
-
 #include <stela/event.hpp>
 #include <stela/result.hpp>
 
 #include "store/event_codec.hpp"
 #include "store/time_range.hpp"
+#include "store/type_index.hpp"
 #include "store/view.hpp"
 
 namespace stela {
@@ -28,6 +27,9 @@ class IndexWriter {
 
   Walk add(const Segment& segment, EntrySink put);
 
+  /// For when events of the unfinished span have been rewritten.
+  void replace_types(TypeIndex types) { types_in_span_ = std::move(types); }
+
  private:
   void add_event(const EventView& event, EntrySink put);
   void add_tags(Segment segment, const EventView& event, std::string_view encoded, EntrySink put);
@@ -35,7 +37,7 @@ class IndexWriter {
 
   const Identity& identity_;
   EventDecoder decoder_;
-  absl::flat_hash_map<std::string, int> types_in_span_;
+  TypeIndex types_in_span_;
   std::array<TimeRange, time_levels> unfinished_;
   std::string key_;
   std::string value_;

@@ -88,6 +88,9 @@ inline void put_id_key(std::string& key, std::string_view tenant, std::string_vi
   key.append(id);
 }
 
+/// Follows the position in the `ids` entry of an erased event that retention has removed.
+inline constexpr char outlives_event = '\1';
+
 inline std::string ended(std::string_view name) { return std::string(name) + '\0'; }
 
 /// In `tables`.
@@ -104,6 +107,9 @@ inline std::string row_key(std::string_view table, std::string_view tenant, std:
   put_row_key(full, table, tenant, key);
   return full;
 }
+
+/// Has an empty row for each closed stream, in the stream's tenant.
+inline constexpr std::string_view closed_table = "stela.closed";
 
 /// The parts of a key in `tables`.
 struct RowName {
@@ -148,6 +154,9 @@ struct Span {
   static Span numbered(std::uint64_t number, int bits) {
     return {number << bits, ((number + 1) << bits) - 1};
   }
+
+  /// The span of the type index that holds `position`.
+  static Span around(Position position) { return numbered(position.value >> span_bits, span_bits); }
 
   static Span of(std::string_view index_key) {
     const int bits = index_key.starts_with(tag_mark) || index_key[0] == 'r' ? 0

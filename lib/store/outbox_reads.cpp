@@ -100,9 +100,17 @@ Result<std::optional<Position>> offer_copy(Position position, std::string_view r
 
 Result<std::optional<Position>> offer_run(const Run& run, EventDecoder& decoder,
                                           EventFilter<Position>& filter) {
+  bool ends_in_gap = false;
   const Walk walked = filter.offer_record([&](auto&& each) {
-    return run.walk([&](const Segment& segment) { return decoder.walk(segment, each); });
+    return run.walk([&](const Segment& segment) {
+      if (!segment.is_removed()) [[likely]] {
+        return decoder.walk(segment, each);
+      }
+      ends_in_gap = filter.forward() && segment.last_position() >= filter.highest();
+      return ends_in_gap ? Walk::stopped : Walk::finished;
+    });
   });
+  if (ends_in_gap) return filter.highest() + 1;
   if (walked == Walk::stopped) return std::nullopt;
   if (walked == Walk::finished) return filter.forward() ? run.head.position + 1 : run.first - 1;
   return run.malformed();
@@ -110,8 +118,10 @@ Result<std::optional<Position>> offer_run(const Run& run, EventDecoder& decoder,
 
 }  // namespace
 
-Result<Position> read_outbox(const View& view, const ReadAll& selection, EventVisitor visit) {
+Result<Position> read_outbox(const View& view, const ReadAll& selection, EventVisitor visit,
+                             Position removed) {
   EventFilter<Position> filter(selection, visit, view.last);
+  filter.raise_lowest(std::min(removed, filter.highest()) + 1);
   const bool forward = filter.forward();
   if (filter.wants_nothing()) return forward ? filter.lowest() - 1 : filter.highest() + 1;
 
@@ -156,7 +166,11 @@ Result<std::optional<Position>> locate(const View& view, std::string_view id, Id
   put_id_key(key, scope.tenant, view.identity.indexed_source(scope.source), id);
   const auto value = STELA_TRY(view.database.get(Family::ids, key));
   if (!value) return locate_generated(view, id, scope);
-  const Position position = ByteReader(*value).varint();
+  ByteReader in(*value);
+  const Position position = in.varint();
+  if (!in.at_end()) {
+    return make_error(ErrorCode::removed, "the id \"{}\" belongs to an event that was erased", id);
+  }
   return position <= view.last ? std::optional(position) : std::nullopt;
 }
 

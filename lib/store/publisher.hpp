@@ -20,6 +20,10 @@ class Publisher {
 
   void publish(const Head& head);
 
+  /// No event up to here is left. It rises before the events go.
+  Position removed() const { return removed_.load(); }
+  void set_removed(Position through) { removed_ = through.value; }
+
   /// See `Store::wait_for`.
   Result<Position> wait_for(Position position, Deadline deadline);
 
@@ -38,6 +42,7 @@ class Publisher {
 
  private:
   std::atomic<std::uint64_t> position_ = 0;
+  std::atomic<std::uint64_t> removed_ = 0;
 
   mutable std::mutex mutex_;
   std::condition_variable moved_;

@@ -111,6 +111,22 @@ Error Run::malformed() const {
                     head.position);
 }
 
+bool Run::is_gap() const {
+  return walk([](const Segment& segment) {
+           return segment.is_removed() ? Walk::finished : Walk::stopped;
+         }) == Walk::finished;
+}
+
+Segment stub_of(const Segment& removed) {
+  Segment stub = removed;
+  stub.first_version = 1;
+  stub.count = removed.last_version().value;
+  stub.first_position = removed.last_position() - (stub.count - 1);
+  stub.id_salt = 0;
+  stub.body = {};
+  return stub;
+}
+
 void RunBuilder::add(const Segment& segment) {
   put_varint(value_, segment.count << 1 | (segment.ends_commit ? 1 : 0));
   put_varint(value_, segment.first_version.value);

@@ -47,6 +47,9 @@ struct Run {
 
   Error malformed() const;
 
+  /// Whether retention has left it no event.
+  bool is_gap() const;
+
   /// Calls `visit` with each segment for as long as it returns `Walk::finished`.
   Walk walk(auto&& visit) const {
     ByteReader in(segments);
@@ -62,7 +65,10 @@ struct Run {
       segment.name.tenant = in.text();
       segment.name.stream = in.text();
       segment.body = in.text();
-      if (in.failed()) return Walk::malformed;
+      if (in.failed() || segment.count - 1 > head.position.value - segment.first_position.value ||
+          segment.first_position > head.position) {
+        return Walk::malformed;
+      }
       if (const Walk walked = visit(std::as_const(segment)); walked != Walk::finished) {
         return walked;
       }
@@ -71,6 +77,9 @@ struct Run {
     return segment.first_position == head.position + 1 ? Walk::finished : Walk::malformed;
   }
 };
+
+/// The segment that stands for a stream's events up to the last one of `removed`.
+Segment stub_of(const Segment& removed);
 
 class RunBuilder {
  public:

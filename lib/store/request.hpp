@@ -9,10 +9,13 @@
 
 namespace stela {
 
+struct Amendment;
+
 /// A commit on its way through the store, and what became of it.
 struct Request {
   const Commit* commit = nullptr;
   Durability durability = Durability::durable;
+  const Amendment* amendment = nullptr;
 
   std::optional<Error> error = std::nullopt;
   Position position{};

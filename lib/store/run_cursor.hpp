@@ -14,6 +14,7 @@ class RunCursor {
  public:
   RunCursor(const Database& database, Access access)
       : cursor_(database.cursor(Family::outbox, access)) {}
+  explicit RunCursor(Cursor outbox) : cursor_(std::move(outbox)) {}
 
   /// The run that holds `position`, valid until the next call. It is damage if there is none.
   Result<const Run*> at(Position position);

@@ -3,6 +3,7 @@
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
 #include "base/scopes.hpp"
+#include "store/amendment.hpp"
 #include "store/engine.hpp"
 #include "store/hook_list.hpp"
 #include "store/mark.hpp"
@@ -48,6 +49,15 @@ auto read_as_tenant(const Store& store, const Selection& selection, Read read)
     narrowed.tenant = tenant;
     return read(view, narrowed);
   });
+}
+
+Result<void> check_not_removed(const ReadAll& selection, Position removed) {
+  if (removed == 0 || selection.skip_removed ||
+      std::min(selection.from.value_or(UINT64_MAX), selection.to.value_or(UINT64_MAX)) > removed) {
+    return {};
+  }
+  return make_error(ErrorCode::removed, "retention has removed every event up to position {}",
+                    removed);
 }
 
 /// Checked names hold no NUL, so one table's keys cannot reach into another's.
@@ -144,9 +154,16 @@ Result<Version> Store::read(std::string_view stream, const ReadStream& selection
 Result<Position> Store::read_all(EventVisitor visit) const { return read_all({}, visit); }
 
 Result<Position> Store::read_all(const ReadAll& selection, EventVisitor visit) const {
-  return read_as_tenant(*this, selection, [&](const View& view, const ReadAll& narrowed) {
-    return read_outbox(view, narrowed, visit);
-  });
+  return read_as_tenant(*this, selection,
+                        [&](const View& view, const ReadAll& narrowed) -> Result<Position> {
+                          const Publisher& publisher = engine_->publisher();
+                          STELA_TRY(check_not_removed(narrowed, publisher.removed()));
+                          const Position examined =
+                              STELA_TRY(read_outbox(view, narrowed, visit, publisher.removed()));
+                          // Retention may have overtaken the read.
+                          STELA_TRY(check_not_removed(narrowed, publisher.removed()));
+                          return examined;
+                        });
 }
 
 Result<Version> Store::version(std::string_view stream, std::string_view tenant) const {
@@ -218,12 +235,24 @@ Result<Position> Store::refresh() const {
 }
 
 Result<Verified> Store::verify(const std::function<void(double)>& progress) const {
-  return engine_->with_view([&](const View& view) { return verify_store(view, progress); });
+  Follower* follower = engine_->follower();
+  std::unique_lock no_rewrites(follower ? follower->refresh_mutex() : engine_->rewrite_mutex());
+  return engine_->with_view(
+      [&](const View& view) { return verify_store(view, std::move(no_rewrites), progress); });
 }
 
 Result<void> Store::compact() const {
   STELA_TRY(writer_of(*engine_));
-  return engine_->with_view([](const View& view) { return view.database.compact(); });
+  return engine_->with_view(
+      [](const View& view) { return view.database.compact(Database::Compression::thorough); });
+}
+
+Result<void> amend(const Store& store, const Amendment& amendment, const Commit& rows,
+                   Durability durability) {
+  STELA_TRY(rows.check());
+  Request request{.commit = &rows, .durability = durability, .amendment = &amendment};
+  STELA_TRY(writer_of(Engine::of(store)))->queue().commit(request);
+  return request.error ? Result<void>(*request.error) : Result<void>();
 }
 
 Result<void> attach_hook(const Store& store, const std::shared_ptr<CommitHook>& hook,

@@ -11,11 +11,31 @@ StreamHeads::StreamHeads(const View& view, std::uint64_t streams, std::size_t ma
       max_bytes_(max_bytes),
       uncached_streams_(streams) {}
 
+Result<StreamHeads> StreamHeads::open(const View& view, std::uint64_t streams,
+                                      std::size_t max_bytes) {
+  StreamHeads heads(view, streams, max_bytes);
+  Cursor cursor = view.database.cursor(Family::tables);
+  cursor.seek(ended(closed_table));
+  STELA_TRY(cursor.status());
+  heads.has_closed_streams_ = cursor.is_in(ended(closed_table));
+  return heads;
+}
+
+void StreamHeads::set_closed(Version& head, bool closed) {
+  has_closed_streams_ |= closed;
+  move(head, version_of(head).value | (closed ? closed_bit : 0));
+}
+
 Result<Version*> StreamHeads::find(std::string_view prefix) {
   if (Version* cached = cache_.find(prefix)) return cached;
   Version version = 0;
   if (uncached_streams_ > 0) {
-    version = STELA_TRY(stream_version({database_, identity_, UINT64_MAX}, StreamName::of(prefix)));
+    const StreamName name = StreamName::of(prefix);
+    version = STELA_TRY(stream_version({database_, identity_, UINT64_MAX}, name));
+    if (version > 0 && has_closed_streams_ &&
+        STELA_TRY(database_.get(Family::tables, row_key(closed_table, name.tenant, name.stream)))) {
+      version.value |= closed_bit;
+    }
     if (version > 0) --uncached_streams_;
   }
   const std::lock_guard lock(*mutex_);

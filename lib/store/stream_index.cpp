@@ -36,26 +36,23 @@ struct StreamIndex::Stream {
   }
 };
 
-void StreamIndex::insert(std::string_view prefix, std::uint64_t version, Entry entry,
-                         Visitor<Entry> precedes) {
+bool StreamIndex::append(std::string_view prefix, std::uint64_t version, Entry entry) {
   Stream& stream = find_or_add(prefix);
+  if (version <= stream.highest_version) return false;
+  stream.highest_version = version;
   List* list = stream.list.load(std::memory_order_relaxed);
   const Entries old = list->entries();
   const auto size = static_cast<std::uint32_t>(old.size());
-  const bool is_last = version > stream.highest_version;
-  if (is_last) stream.highest_version = version;
-  if (is_last && size < list->capacity) {
+  if (size < list->capacity) {
     list->data()[size] = entry;
     list->size.store(size + 1, std::memory_order_release);
-    return;
+    return true;
   }
-  const auto split = is_last ? old.end() : std::ranges::partition_point(old, precedes);
-  List* grown = new_list(is_last ? 2 * size : size + 1);
-  Entry* place = std::copy(old.begin(), split, grown->data());
-  *place = entry;
-  std::copy(split, old.end(), place + 1);
+  List* grown = new_list(2 * old.size());
+  *std::copy(old.begin(), old.end(), grown->data()) = entry;
   grown->size.store(size + 1, std::memory_order_relaxed);
   stream.list.store(grown, std::memory_order_release);
+  return true;
 }
 
 void StreamIndex::prefetch(std::span<const std::string_view> prefixes) const {

@@ -7,8 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/types.hpp>
-
 #include "store/chunk_pool.hpp"
 
 namespace stela {
@@ -28,8 +26,8 @@ class StreamIndex {
 
   ChunkArena& arena() { return arena_; }
 
-  /// `precedes` is asked only if the stream has that version or a higher one already.
-  void insert(std::string_view prefix, std::uint64_t version, Entry entry, Visitor<Entry> precedes);
+  /// Refuses, with false, if the stream has that version or a higher one already.
+  bool append(std::string_view prefix, std::uint64_t version, Entry entry);
 
   /// Starts to load what inserting into these streams will touch, all at once.
   void prefetch(std::span<const std::string_view> prefixes) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cstring>
 #include <tuple>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include <rocksdb/slice_transform.h>
 
 #include "store/keys.hpp"
+#include "store/merged_entries.hpp"
 
 namespace stela {
 namespace {
@@ -76,11 +78,12 @@ class EntryIterator : public MemTableRep::Iterator {
 
 /// When RocksDB passes an arena, it destroys the iterator and never frees it. The arena's header is
 /// private, so this one lives on the heap, and the next one's destructor on its thread frees it.
-class ArenaIterator final : public EntryIterator {
+template <class Iterator>
+class InArena final : public Iterator {
  public:
-  using EntryIterator::EntryIterator;
+  using Iterator::Iterator;
 
-  ~ArenaIterator() override {
+  ~InArena() override {
     // Apart from its guard, because other thread-local destructors may still read a stream.
     thread_local void* destroyed = nullptr;
     thread_local const absl::Cleanup at_thread_exit = [] {
@@ -100,19 +103,20 @@ class Memtable final : public MemTableRep {
 
   rocksdb::KeyHandle Allocate(std::size_t bytes, char** entry) override {
     std::ignore = constructed_.load(std::memory_order_acquire);
+    entry_bytes_ = bytes;
     return *entry = index_->arena().allocate(bytes);
   }
 
   void Insert(rocksdb::KeyHandle handle) override {
     const auto* entry = static_cast<Entry>(handle);
     const std::string_view key = user_key(rocksdb::GetLengthPrefixedSlice(entry));
-    index_->insert(key_prefix(key), sortable_suffix(key), entry,
-                   [&](Entry other) { return compare_(other, entry) < 0; });
+    if (!index_->append(key_prefix(key), sortable_suffix(key), entry)) insert_late(entry);
   }
 
   bool Contains(const char* entry) const override {
     const std::string_view key = user_key(rocksdb::GetLengthPrefixedSlice(entry));
-    return std::ranges::any_of(index_->entries_of(key_prefix(key)),
+    return (has_late_ && late_->Contains(entry)) ||
+           std::ranges::any_of(index_->entries_of(key_prefix(key)),
                                [&](Entry other) { return compare_(other, entry) == 0; });
   }
 
@@ -126,13 +130,37 @@ class Memtable final : public MemTableRep {
   }
 
  private:
+  void insert_late(Entry entry) {
+    if (!late_) {
+      late_.reset(
+          rocksdb::SkipListFactory().CreateMemTableRep(compare_, allocator_, nullptr, nullptr));
+      has_late_ = true;
+    }
+    char* copy = nullptr;
+    const rocksdb::KeyHandle handle = late_->Allocate(entry_bytes_, &copy);
+    std::memcpy(copy, entry, entry_bytes_);
+    late_->Insert(handle);
+  }
+
+  template <class Kind, class... Args>
+  static Iterator* make(rocksdb::Arena* arena, Args&&... args) {
+    if (arena != nullptr) return new InArena<Kind>(std::forward<Args>(args)...);
+    return new Kind(std::forward<Args>(args)...);
+  }
+
   Iterator* new_iterator(rocksdb::Arena* arena, bool all_streams) const {
-    if (arena != nullptr) return new ArenaIterator(*index_, compare_, all_streams);
-    return new EntryIterator(*index_, compare_, all_streams);
+    if (!has_late_) return make<EntryIterator>(arena, *index_, compare_, all_streams);
+    return make<MergedEntries>(arena, compare_,
+                               std::make_unique<EntryIterator>(*index_, compare_, all_streams),
+                               MergedEntries::Source(late_->GetIterator(nullptr)));
   }
 
   const KeyComparator& compare_;
   std::shared_ptr<StreamIndex> index_;
+  std::size_t entry_bytes_ = 0;
+  /// Entries out of their stream's order, which only erasure and retention write.
+  std::unique_ptr<MemTableRep> late_;
+  std::atomic<bool> has_late_ = false;
   /// Shows ThreadSanitizer the hand-over from a flushing thread, which it cannot see in RocksDB.
   std::atomic<bool> constructed_ = false;
 };

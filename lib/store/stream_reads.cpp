@@ -64,6 +64,19 @@ Result<void> check_stream_name(StreamName name) {
   return check_name("stream name", name.stream);
 }
 
+/// Says whether the read goes on.
+Result<bool> offer_record(const Segment& segment, const ReadStream& selection,
+                          EventDecoder& decoder, EventFilter<Version>& filter) {
+  if (segment.is_removed()) [[unlikely]] {
+    if (selection.skip_removed) return filter.pass_removed(segment.last_version());
+    return make_error(ErrorCode::removed, "retention has removed {} up to version {}",
+                      segment.name.quoted(), segment.last_version());
+  }
+  const Walk walked = filter.offer_record([&](auto&& each) { return decoder.walk(segment, each); });
+  if (walked == Walk::malformed) return damaged_stream_record(segment.name, segment.last_version());
+  return walked == Walk::finished;
+}
+
 /// Moves past the stream that the cursor is on, and describes it. Its version is 0 if it lies
 /// beyond the view.
 Result<StreamInfo> pass_stream(Cursor& cursor, const std::string& prefix, Position last) {
@@ -76,6 +89,7 @@ Result<StreamInfo> pass_stream(Cursor& cursor, const std::string& prefix, Positi
     info.version = segment.last_version();
     info.position = segment.last_position();
     info.commit_time = segment.commit_time;
+    if (segment.is_removed()) info.removed = info.version;
   };
 
   bool found = STELA_TRY(records.current());
@@ -113,10 +127,7 @@ Result<Version> read_stream(const View& view, std::string_view stream, const Rea
     if (wanted < segment.first_version || wanted > segment.last_version()) {
       return missing_version(name, wanted);
     }
-    const Walk walked =
-        filter.offer_record([&](auto&& each) { return decoder.walk(segment, each); });
-    if (walked == Walk::malformed) return damaged_stream_record(name, segment.last_version());
-    if (walked == Walk::stopped) return filter.examined();
+    if (!STELA_TRY(offer_record(segment, selection, decoder, filter))) return filter.examined();
     wanted = forward ? segment.last_version() + 1 : segment.first_version - 1;
     found = STELA_TRY(forward ? records.next() : records.previous());
   }

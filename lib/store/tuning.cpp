@@ -64,7 +64,7 @@ rocksdb::DBOptions database_options(MemoryPlan plan) {
   options.max_background_compactions = stream_compactions + 1;
   options.max_open_files = 512;
   options.max_file_opening_threads = 1;
-  options.max_manifest_file_size = 4 << 20;
+  options.max_manifest_file_size = manifest_roll_bytes;
   options.skip_stats_update_on_db_open = true;
   options.allow_fallocate = false;
   // Steady write-back keeps a table file's final sync from holding up the log's.

@@ -9,6 +9,9 @@
 
 namespace stela {
 
+/// Past this size, RocksDB starts a new manifest.
+inline constexpr std::size_t manifest_roll_bytes = 512 << 10;
+
 class StreamMemtables;
 
 struct Tuning {

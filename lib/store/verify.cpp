@@ -51,6 +51,16 @@ Span span_of(Family family, std::string_view key, std::string_view value) {
   return family == Family::ids ? Span::numbered(ByteReader(value).varint(), 0) : Span::of(key);
 }
 
+bool is_time_entry(Family family, std::string_view key) {
+  return family == Family::index && key.starts_with('t');
+}
+
+bool outlives_its_event(Family family, std::string_view value) {
+  ByteReader in(value);
+  in.varint();
+  return family == Family::ids && !in.at_end();
+}
+
 class Verifier {
  public:
   Verifier(const View& view, const std::function<void(double)>& progress)
@@ -60,21 +70,26 @@ class Verifier {
         streams_(view.last),
         indexed_(view.last) {}
 
-  Result<Verified> run() {
+  Result<Verified> run(std::span<Cursor> cursors) {
     STELA_TRY(view_.database.verify_checksums());
-    const std::uint64_t counted_streams = STELA_TRY(read_outbox());
-    const std::uint64_t streams = STELA_TRY(read_streams());
+    const std::uint64_t counted_streams = STELA_TRY(read_outbox(RunCursor(std::move(cursors[0]))));
+    const std::uint64_t streams = STELA_TRY(read_streams(cursors[1]));
     STELA_TRY(streams_.check("the streams"));
     if (streams != counted_streams) {
       return make_error(ErrorCode::damaged, "the outbox counts {} streams, and there are {}",
                         counted_streams, streams);
     }
-    STELA_TRY(read_index(Family::ids));
-    STELA_TRY(read_index(Family::index));
-    STELA_TRY(read_index(Family::streams, NumberedKey(std::string(tag_mark)).at(0)));
+    if (in_gaps_ != in_stubs_) {
+      return make_error(ErrorCode::damaged,
+                        "the outbox counts {} removed events, and the streams count {}", in_gaps_,
+                        in_stubs_);
+    }
+    STELA_TRY(read_index(Family::streams, cursors[1], NumberedKey(std::string(tag_mark)).at(0)));
+    STELA_TRY(read_index(Family::ids, cursors[2]));
+    STELA_TRY(read_index(Family::index, cursors[3]));
     STELA_TRY(indexed_.check("the indexes"));
     if (progress_) progress_(1);
-    return Verified{.events = view_.last.value, .streams = streams};
+    return Verified{.events = view_.last.value - in_gaps_, .streams = streams};
   }
 
  private:
@@ -88,11 +103,15 @@ class Verifier {
   }
 
   /// Returns the number of streams according to the last run.
-  Result<std::uint64_t> read_outbox() {
-    RunCursor runs(view_.database, Access::sweep);
+  Result<std::uint64_t> read_outbox(RunCursor runs) {
     Head head;
     std::string record;
+    Result<void> times;
     const auto expect_entry = [&](Family family, std::string_view key, std::string_view value) {
+      if (is_time_entry(family, key)) {
+        if (times) times = check_times(key, load<TimeRange>(value.data()));
+        return;
+      }
       const Span span = span_of(family, key, value);
       if (span.last > view_.last) unfinished_.emplace(key);
       indexed_.expect(span.first, entry_hash(key, value));
@@ -104,14 +123,17 @@ class Verifier {
         return run.malformed();
       }
       const Walk walked = run.walk([&](const Segment& segment) {
-        if (segment.count == 0 || segment.last_position() > run.head.position)
-          return Walk::malformed;
-        NumberedKey key(segment.name.prefix());
-        encode_stream_record(record, segment);
-        streams_.expect(segment.first_position,
-                        entry_hash(key.at(segment.last_version().value), record));
+        if (segment.is_removed()) {
+          in_gaps_ += segment.count;
+        } else {
+          NumberedKey key(segment.name.prefix());
+          encode_stream_record(record, segment);
+          streams_.expect(segment.first_position,
+                          entry_hash(key.at(segment.last_version().value), record));
+        }
         return indexes_.add(segment, expect_entry);
       });
+      STELA_TRY(times);
       if (walked == Walk::malformed) return run.malformed();
       advance(run.head.position.value - head.position.value);
       head = run.head;
@@ -119,9 +141,20 @@ class Verifier {
     return head.streams;
   }
 
+  /// A span's entry stays as wide as it was when retention takes events from it.
+  Result<void> check_times(std::string_view key, const TimeRange& needed) const {
+    if (needed == TimeRange()) return {};
+    const auto stored =
+        STELA_TRY(TimeRange::read(view_.database, key[1] - '0', sortable_suffix(key)));
+    if (stored && stored->lowest <= needed.lowest && stored->highest >= needed.highest) return {};
+    const Span span = Span::of(key);
+    return make_error(ErrorCode::damaged,
+                      "the outbox and the time index disagree within positions {} to {}",
+                      span.first, span.last);
+  }
+
   /// Returns the number of streams.
-  Result<std::uint64_t> read_streams() {
-    Cursor cursor = view_.database.cursor(Family::streams, Access::sweep);
+  Result<std::uint64_t> read_streams(Cursor& cursor) {
     std::string prefix;
     std::uint64_t streams = 0;
     Version version;
@@ -141,16 +174,21 @@ class Verifier {
       }
       if (version == 0) ++streams;
       version = segment.last_version();
-      streams_.found(segment.first_position, entry_hash(key, cursor.value()));
+      if (segment.is_removed()) {
+        in_stubs_ += segment.count;
+      } else {
+        streams_.found(segment.first_position, entry_hash(key, cursor.value()));
+      }
       advance(segment.count);
     }
     STELA_TRY(cursor.status());
     return streams;
   }
 
-  Result<void> read_index(Family family, std::string_view from = {}) {
-    Cursor cursor = view_.database.cursor(family, Access::sweep);
+  Result<void> read_index(Family family, Cursor& cursor, std::string_view from = {}) {
     for (cursor.seek(from); cursor.valid(); cursor.next()) {
+      if (is_time_entry(family, cursor.key()) || outlives_its_event(family, cursor.value()))
+        continue;
       const Span span = span_of(family, cursor.key(), cursor.value());
       if (span.last <= view_.last || unfinished_.contains(cursor.key())) {
         indexed_.found(span.first, entry_hash(cursor.key(), cursor.value()));
@@ -162,6 +200,8 @@ class Verifier {
   const View& view_;
   const std::function<void(double)>& progress_;
   std::uint64_t events_met_ = 0;
+  std::uint64_t in_gaps_ = 0;
+  std::uint64_t in_stubs_ = 0;
   IndexWriter indexes_;
   /// Expected keys of the last span, to which later commits may have added others.
   std::set<std::string, std::less<>> unfinished_;
@@ -171,8 +211,12 @@ class Verifier {
 
 }  // namespace
 
-Result<Verified> verify_store(const View& view, const std::function<void(double)>& progress) {
-  return Verifier(view, progress).run();
+Result<Verified> verify_store(const View& view, std::unique_lock<std::mutex> no_rewrites,
+                              const std::function<void(double)>& progress) {
+  std::vector<Cursor> cursors = STELA_TRY(
+      view.database.sweeps({Family::outbox, Family::streams, Family::ids, Family::index}));
+  no_rewrites.unlock();
+  return Verifier(view, progress).run(cursors);
 }
 
 }  // namespace stela

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 
 #include <stela/store.hpp>
 
@@ -9,6 +10,8 @@
 namespace stela {
 
 /// See `Store::verify`.
-Result<Verified> verify_store(const View& view, const std::function<void(double)>& progress);
+/// `no_rewrites` has been held since before the view was taken, and is soon released.
+Result<Verified> verify_store(const View& view, std::unique_lock<std::mutex> no_rewrites,
+                              const std::function<void(double)>& progress);
 
 }  // namespace stela

@@ -5,6 +5,7 @@
 #include "store/group_writer.hpp"
 #include "store/memory_plan.hpp"
 #include "store/opening.hpp"
+#include "store/removal/removed.hpp"
 #include "store/writer_files.hpp"
 
 namespace stela {
@@ -48,18 +49,19 @@ Result<void> Writer::recover(const std::string& folder, const StoreOptions& opti
   if (mark.bypasses_log()) STELA_TRY(files->mark().set_bypassing(false));
   files->finish_recovery();
 
+  publisher.set_removed(STELA_TRY(Removed::read(*database_)).through);
   publisher.publish(head);
   const View view{*database_, identity_, head.position};
   auto ids = STELA_TRY(ChosenIds::open(view));
   auto indexes = STELA_TRY(IndexWriter::resume(view));
   const MemoryPlan plan{options.memory_budget};
-  groups_ = std::make_unique<GroupWriter>(
-      view, *files, publisher,
-      GroupWriter::Parts{.heads = StreamHeads(view, head.streams, plan.stream_heads_bytes()),
-                         .ids = std::move(ids),
-                         .indexes = std::move(indexes),
-                         .disk = DiskGuard(folder, options),
-                         .clock = options.clock});
+  auto heads = STELA_TRY(StreamHeads::open(view, head.streams, plan.stream_heads_bytes()));
+  groups_ = std::make_unique<GroupWriter>(view, *files, publisher,
+                                          GroupWriter::Parts{.heads = std::move(heads),
+                                                             .ids = std::move(ids),
+                                                             .indexes = std::move(indexes),
+                                                             .disk = DiskGuard(folder, options),
+                                                             .clock = options.clock});
   queue_.emplace(options, *groups_);
   return {};
 }

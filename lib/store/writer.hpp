@@ -34,6 +34,7 @@ class Writer {
   HookList& hooks();
 
   // The caller of these holds the database, and so keeps `close` from destroying what they need.
+  WriterFiles& files() { return *files_; }
   Result<Position> sync();
   void await_events_of_rows() const;
   /// It takes effect when the store is next opened. No commit may be under way.

@@ -96,13 +96,22 @@ void WriterFiles::finish_recovery() {
   lock.unlock();
   // RocksDB tries again at the next opening, if one fails.
   for (const std::string& path : paths) DeleteFile(path, {}, nullptr).PermitUncheckedError();
-  lock.lock();
-  room_for_spares_ = max_spares;
+  keep_spares();
+}
+
+void WriterFiles::keep_spares() {
+  const std::lock_guard lock(mutex_);
+  room_for_spares_ = max_spares - spares_.size();
 }
 
 WalPlace WriterFiles::log_end() const {
   const std::lock_guard lock(mutex_);
   return current_ ? current_->last_frame_end() : WalPlace{};
+}
+
+std::uint64_t WriterFiles::log_number() const {
+  const std::lock_guard lock(mutex_);
+  return current_->end().file;
 }
 
 void WriterFiles::drop_spares() {

@@ -44,8 +44,13 @@ class WriterFiles final : public rocksdb::FileSystemWrapper {
   /// The end of what RocksDB has appended, all of which its next sync covers.
   WalPlace log_end() const;
 
+  /// Of the log file that is being written.
+  std::uint64_t log_number() const;
+
   /// Deletes the files that wait for reuse, and keeps no more.
   void drop_spares();
+  /// Keeps retired files for reuse, from now on.
+  void keep_spares();
 
   const char* Name() const override { return "StelaWriterFiles"; }
   rocksdb::IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,

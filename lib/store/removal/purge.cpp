@@ -1,0 +1,105 @@
+#include <filesystem>
+#include <thread>
+
+#include <absl/cleanup/cleanup.h>
+
+#include "base/errors.hpp"
+#include "store/amendment.hpp"
+#include "store/batch_builder.hpp"
+#include "store/engine.hpp"
+#include "store/removal/removed.hpp"
+#include "store/removal/rewrite.hpp"
+#include "store/tuning.hpp"
+#include "store/writer_files.hpp"
+
+// What is overwritten or deleted lingers in table files, in reused log files, and as the bounds of
+// table files in the manifest.
+namespace stela {
+namespace {
+
+Result<void> set_row(const Store& store, std::string_view key,
+                     std::optional<std::string_view> value) {
+  const auto make = [&](const View&, BatchBuilder& batch, StreamHeads&) -> Result<void> {
+    batch.set(Family::tables, key, value);
+    return {};
+  };
+  return amend(store, {make}, {}, Durability::buffered);
+}
+
+Result<void> compact(const Store& store, const Database& database) {
+  const std::uint64_t reclaimed = STELA_TRY(Removed::read(database)).unreclaimed_bytes;
+  STELA_TRY(database.compact(Database::Compression::usual));
+  if (reclaimed == 0) return {};
+  const std::lock_guard lock(Engine::of(store).rewrite_mutex());
+  Removed removed = STELA_TRY(Removed::read(database));
+  removed.unreclaimed_bytes -= std::min(reclaimed, removed.unreclaimed_bytes);
+  return set_row(store, Removed::key(), removed.encode());
+}
+
+/// RocksDB has no call for this. But it records each file's last key, so deleting a long one that
+/// follows all others fills the manifest.
+Result<void> start_new_manifest(const Store& store, const Database& database) {
+  const std::string filler(manifest_roll_bytes, '\xFF');
+  STELA_TRY(set_row(store, filler, std::nullopt));
+  STELA_TRY(database.flush());
+  return database.compact_row(filler);
+}
+
+Result<std::set<std::string>> data_files(const std::string& folder, std::uint64_t first_clean_log) {
+  std::set<std::string> names;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    const std::string name = entry.path().filename();
+    if (name.ends_with(".sst") || name.ends_with(".spare") || name.starts_with("MANIFEST-") ||
+        wal_number(name).value_or(first_clean_log) < first_clean_log) {
+      names.insert(name);
+    }
+  }
+  if (!error) return names;
+  return make_error(ErrorCode::io, "cannot list {}: {}", folder, error.message());
+}
+
+Result<void> await_deletions(const Database& database, const std::string& folder,
+                             std::uint64_t first_clean_log,
+                             const std::function<Result<void>()>& keep_waiting) {
+  std::set<std::string> old = STELA_TRY(data_files(folder, first_clean_log));
+  while (true) {
+    const std::set<std::string> present = STELA_TRY(data_files(folder, first_clean_log));
+    const std::set<std::string> live = STELA_TRY(database.live_file_names());
+    std::erase_if(old,
+                  [&](const auto& name) { return live.contains(name) || !present.contains(name); });
+    if (old.empty()) return sync_folder(*rocksdb::FileSystem::Default(), folder);
+    STELA_TRY(keep_waiting());
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+}  // namespace
+
+Result<void> reclaim_disk(const Store& store) {
+  return Engine::of(store).with_view([&](const View& view) -> Result<void> {
+    // So the work of rewriting stays in proportion to what was removed.
+    constexpr std::uint64_t store_per_removed_byte = 8;
+    const std::uint64_t removed = STELA_TRY(Removed::read(view.database)).unreclaimed_bytes;
+    if (removed * store_per_removed_byte <= view.database.table_file_bytes()) return {};
+    return compact(store, view.database);
+  });
+}
+
+Result<void> purge_files(const Store& store, const std::function<Result<void>()>& keep_waiting) {
+  Engine& engine = Engine::of(store);
+  return engine.with_view([&](const View& view) -> Result<void> {
+    WriterFiles& files = engine.writer()->files();
+    files.drop_spares();
+    const absl::Cleanup reuse_again = [&] { files.keep_spares(); };
+    // A flush starts a new log only if the present one has been written to.
+    STELA_TRY(set_row(store, "\xFF", std::nullopt));
+    STELA_TRY(view.database.flush());
+    const std::uint64_t first_clean_log = files.log_number();
+    STELA_TRY(compact(store, view.database));
+    STELA_TRY(start_new_manifest(store, view.database));
+    return await_deletions(view.database, engine.folder(), first_clean_log, keep_waiting);
+  });
+}
+
+}  // namespace stela
