@@ -31,6 +31,10 @@ struct RelayStatus {
   std::uint64_t retrying = 0;
   std::uint64_t held = 0;
   std::uint64_t dead = 0;
+  /// When the oldest pending event was committed. An inbox has none.
+  std::optional<Time> pending_since{};
+  /// In this process, on this store.
+  bool running = false;
   bool paused = false;
   /// Set while the destination is down or refuses everything, as the relay last saw it.
   std::optional<Time> outage_since{};
@@ -44,8 +48,8 @@ struct RelayStatus {
 /// An operator's view of one relay: what it has yet to publish, and what to do about it.
 ///
 /// Every member is thread-safe, and fails with `not_found` if the store has no such relay. Queries
-/// also work on a read-only store, where they see what the relay last saved. Changes are durable
-/// when they return. While a relay runs, make them through its `Relay`: others get `in_use`.
+/// also work on a read-only store, where they see what the relay last saved. Changes take effect
+/// whether or not the relay runs, are durable when they return, and enter the audit trail.
 class Outbox {
  public:
   Outbox(const Store& store, std::string name);
@@ -59,7 +63,8 @@ class Outbox {
   Result<RelayStatus> status() const;
   /// Visits each retrying or dead event in position order, followed by those that it holds.
   Result<void> list(Visitor<const Publication&> visit) const;
-  /// Only a `Relay` knows its filter. Without it, an event that was left out shows as published.
+  /// Only a running relay knows its filter. Otherwise an event that was left out shows as
+  /// published.
   Result<Publication> publication(Position position) const;
 
   /// Lasts across restarts. A send that is under way still finishes.
@@ -70,6 +75,8 @@ class Outbox {
   /// position is neither, it fails with `not_found` and changes nothing.
   Result<std::uint64_t> redrive(const std::vector<Position>& positions) const;
   /// Gives up on dead or retrying events, so that their streams go on. Otherwise like `redrive`.
+  /// A retry that is being sent still ends; if it is accepted, the event shows as published and the
+  /// audit trail gets a "late-skip".
   Result<std::uint64_t> skip(const std::vector<Position>& positions) const;
   /// The same for every dead letter.
   Result<std::uint64_t> redrive_all() const;
@@ -77,7 +84,8 @@ class Outbox {
 
   /// Lets the next start use `destination`, or by default any. The cursor stays.
   Result<void> retarget(const Destination& destination = {}) const;
-  /// Forgets the relay, with its cursor and dead letters. A `Relay` stops first.
+  /// Forgets the relay, with its cursor and dead letters. One that runs is stopped first, except
+  /// for a consumer's handler, which gives `in_use`.
   Result<void> remove() const;
 
  protected:

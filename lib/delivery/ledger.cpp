@@ -143,11 +143,25 @@ Result<std::uint64_t> Ledger::skip(const std::optional<std::vector<Position>>& p
   for (const Lane* lane : chosen) {
     changes_.settlements.push_back({lane->tenant, lane->stream, lane->version, lane->version, now,
                                     true, lane->attempts, lane->error});
+    fresh_skips_.push_back(changes_.settlements.back());
     restart(*lane, lane->version, lane->position);
     edit(*lane, [](Lane& settled) { settled.skipped = true; });
     if (!cursor_.announces_skips) drop_notice(*lane, now);
   }
   return chosen.size();
+}
+
+void Ledger::note(Intervention intervention) {
+  changes_.any = true;
+  changes_.interventions.push_back(std::move(intervention));
+}
+
+void Ledger::overrule(Settlement skip, Position position, Time now) {
+  skip.skipped = false;
+  skip.time = now;
+  changes_.settlements.push_back(std::move(skip));
+  note({.action = "late-skip",
+        .detail = fmt::format("position {} was being sent, and has been delivered", position)});
 }
 
 void Ledger::announce_skips(bool announces, Time now) {

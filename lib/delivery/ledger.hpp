@@ -98,6 +98,14 @@ struct Snapshot {
   std::vector<Lane> lanes{};
 };
 
+/// For the audit trail.
+struct Intervention {
+  std::string principal{};
+  std::string action{};
+  /// Which events, or what else there is to say.
+  std::string detail{};
+};
+
 /// What has happened to a ledger since it was last saved.
 struct Changes {
   bool any = false;
@@ -106,6 +114,7 @@ struct Changes {
   /// The keys of lanes that were changed or removed.
   absl::flat_hash_set<std::string> lanes{};
   std::vector<Settlement> settlements{};
+  std::vector<Intervention> interventions{};
 };
 
 /// Which events are still to be delivered: those past the cursor, and those in lanes. It does no
@@ -148,6 +157,13 @@ class Ledger {
   /// Unset `positions` means every dead letter.
   Result<std::uint64_t> redrive(const std::optional<std::vector<Position>>& positions);
   Result<std::uint64_t> skip(const std::optional<std::vector<Position>>& positions, Time now);
+  /// It is saved with the change that it describes.
+  void note(Intervention intervention);
+  /// The skips since `forget_skips`, which a send that was planned before does not know of.
+  const std::vector<Settlement>& fresh_skips() const { return fresh_skips_; }
+  void forget_skips() { fresh_skips_.clear(); }
+  /// The event was in a send when it was skipped, and has been accepted.
+  void overrule(Settlement skip, Position position, Time now);
   /// Turning it off drops the notices that wait.
   void announce_skips(bool announces, Time now);
   /// Lets the lane go on without its first event's notice.
@@ -175,6 +191,7 @@ class Ledger {
   LaneSet doubted_;
   Changes changes_;
   std::vector<std::string> newly_dead_;
+  std::vector<Settlement> fresh_skips_;
 };
 
 }  // namespace stela::delivery

@@ -29,6 +29,17 @@ bool was_declined(const Message& message) {
          !has_verdict(message, Verdict::gone);
 }
 
+void overrule_late_skips(Ledger& ledger, std::span<const Message> batch, Time now) {
+  for (const Settlement& skip : ledger.fresh_skips()) {
+    const auto sent = std::ranges::find_if(batch, [&](const Message& message) {
+      const EventView& event = message.event;
+      return event.version == skip.first && event.stream == skip.stream &&
+             event.context.tenant == skip.tenant && has_verdict(message, Verdict::accepted);
+    });
+    if (sent != batch.end()) ledger.overrule(skip, sent->event.position, now);
+  }
+}
+
 }  // namespace
 
 Machine::Machine(Snapshot snapshot, const DeliveryOptions& options, BatchLimits limits,
@@ -44,7 +55,8 @@ Machine::Machine(Snapshot snapshot, const DeliveryOptions& options, BatchLimits 
 }
 
 Step Machine::next(Position last, Moment now) {
-  if (window_open_ && !ledger_.cursor().paused) {
+  // A window that was read before a skip may hold the skipped event.
+  if (window_open_ && !ledger_.cursor().paused && ledger_.fresh_skips().empty()) {
     batch_parcels_ = batcher_.next();
     batch_.clear();
     for (const std::uint32_t index : batch_parcels_) {
@@ -54,6 +66,7 @@ Step Machine::next(Position last, Moment now) {
     if (!batch_.empty()) return {Step::Action::send};
   }
   interrupt(now);
+  ledger_.forget_skips();
   return plan(last, now);
 }
 
@@ -143,6 +156,7 @@ void Machine::begin(Moment now) {
 }
 
 void Machine::report(Moment now) {
+  overrule_late_skips(ledger_, batch_, now.wall);
   std::size_t accepted = 0;
   for (std::size_t index = 0; index < batch_.size(); ++index) {
     if (!has_verdict(batch_[index], Verdict::accepted)) continue;

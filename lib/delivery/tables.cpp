@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "delivery/records.hpp"
 #include "delivery/table_names.hpp"
+#include "store/audit.hpp"
 
 namespace stela::delivery {
 namespace {
@@ -61,6 +62,10 @@ Result<void> Tables::save(Ledger& ledger, Durability durability) const {
     }
     // Positions in an inbox name no stored event that anyone could ask about.
     if (!is_inbox(ledger.cursor())) STELA_TRY(add_history(ledger, commit));
+    for (const auto& [principal, action, detail] : ledger.changes().interventions) {
+      const auto scope = ContextScope::exactly({.principal = principal});
+      audit(store_, commit, action, detail.empty() ? name_ : name_ + ": " + detail);
+    }
     // The cursor goes last, so that a crash between the pieces of a large save only repeats events.
     commit.put(cursors_table, name_, encode(ledger.cursor()));
     STELA_TRY(store_.commit(commit, Durability::buffered));
@@ -93,6 +98,7 @@ Result<void> Tables::remove() const {
                              return write_if_large(store_, commit.erase(table, key));
                            }));
   }
+  audit(store_, commit, "remove", name_);
   STELA_TRY(store_.commit(commit.erase(cursors_table, name_), Durability::durable));
   return {};
 }

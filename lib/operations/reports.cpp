@@ -1,5 +1,7 @@
 #include "operations/reports.hpp"
 
+#include <array>
+
 #include <fmt/format.h>
 
 #include "operations/json_object.hpp"
@@ -55,6 +57,36 @@ std::string to_json(const StoreStatus& status) {
       .time("commit_time", status.store.commit_time)
       .raw("relays", json_array(status.relays))
       .raw("projections", json_array(status.projections))
+      .raw("service", to_json(status.service))
+      .raw("problems", json_array(diagnose(status)))
+      .str();
+}
+
+std::string to_json(const Service& service) {
+  constexpr std::array contacts{"none", "answers", "silent", "unreachable"};
+  return JsonObject()
+      .text("state", contacts.at(static_cast<std::size_t>(service.contact)))
+      .text("process", service.process)
+      .text("write_error", service.write_error)
+      .text("disk_error", service.disk_error)
+      .str();
+}
+
+std::string to_json(const Problem& problem) {
+  return JsonObject()
+      .text("severity", problem.severity == Severity::error ? "error" : "warning")
+      .text("kind", problem.kind)
+      .text("text", problem.text)
+      .text("run", problem.run)
+      .str();
+}
+
+std::string to_json(const AuditEntry& entry) {
+  return JsonObject()
+      .time("time", entry.time)
+      .text("who", entry.who)
+      .text("action", entry.action)
+      .text("target", entry.target)
       .str();
 }
 
@@ -76,6 +108,8 @@ std::string to_json(const RelayStatus& relay) {
       .number("retrying", relay.retrying)
       .number("held", relay.held)
       .number("dead", relay.dead)
+      .time("pending_since", relay.pending_since)
+      .flag("running", relay.running)
       .flag("paused", relay.paused)
       .time("outage_since", relay.outage_since)
       .text("last_error", relay.last_error)

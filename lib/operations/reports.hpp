@@ -2,10 +2,12 @@
 
 #include <string>
 
+#include <stela/audit.hpp>
 #include <stela/follow.hpp>
 #include <stela/replay.hpp>
 #include <stela/store.hpp>
 
+#include "operations/diagnosis.hpp"
 #include "operations/import/summary.hpp"
 #include "operations/status.hpp"
 
@@ -16,6 +18,9 @@ std::string to_json(const Appended& appended);
 std::string to_json(const ImportSummary& summary);
 std::string to_json(const StreamInfo& stream);
 std::string to_json(const StoreStatus& status);
+std::string to_json(const Service& service);
+std::string to_json(const Problem& problem);
+std::string to_json(const AuditEntry& entry);
 std::string to_json(const Verified& verified);
 std::string to_json(const RelayStatus& relay);
 std::string to_json(const ProjectionStatus& projection);

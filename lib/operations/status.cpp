@@ -6,14 +6,40 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "relay/relay_thread.hpp"
+#include "store/companion.hpp"
+#include "store/lock_holder.hpp"
 
 namespace stela {
 
+Service service_of(const Store& store) {
+  Service service{.process = lock_holder(folder_of(store)).value_or("")};
+  if (const auto room = check_disk(store); !room) service.disk_error = room.error().message;
+  if (options_of(store).mode == OpenMode::read_only) {
+    if (!service.process.empty()) service.contact = Service::Contact::unreachable;
+    return service;
+  }
+  service.contact = Service::Contact::answers;
+  if (const auto usable = store.commit({}, Durability::buffered); !usable)
+    service.write_error = usable.error().message;
+  const std::string prefix = relay_key("");
+  for (const auto& [key, companion] : companions_of(store, prefix)) {
+    std::string name = key.substr(prefix.size());
+    const auto relay = RelayThread::find(store, name);
+    if (relay && relay->is_running()) service.running.push_back(std::move(name));
+  }
+  return service;
+}
+
 Result<StoreStatus> status_of(const Store& store) {
-  StoreStatus status{.store = store.info()};
+  StoreStatus status{.folder = folder_of(store),
+                     .time = clock_of(store),
+                     .service = service_of(store),
+                     .store = store.info()};
   const std::vector<std::string> names = STELA_TRY(Outbox::names(store));
   for (const std::string& name : names) {
     status.relays.push_back(STELA_TRY(Outbox(store, name).status()));
+    status.relays.back().running = std::ranges::binary_search(status.service.running, name);
   }
   for (const std::string& name : STELA_TRY(ReadModel::names(store))) {
     status.projections.push_back(STELA_TRY(ReadModel(store, name).status()));

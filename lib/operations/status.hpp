@@ -9,11 +9,37 @@
 
 namespace stela {
 
+/// The process that has the store open for writing, which may be this one.
+struct Service {
+  enum class Contact {
+    none,  ///< There is no such process.
+    answers,
+    silent,       ///< It took too long to answer.
+    unreachable,  ///< It has no socket, or none that this user may use.
+  };
+
+  Contact contact = Contact::none;
+  /// Such as "shop (process 17 on web-1)".
+  std::string process{};
+  /// Why it takes no more writes, if a failed one has stopped it.
+  std::string write_error{};
+  /// Why appends are refused, if the disk is nearly full.
+  std::string disk_error{};
+  /// The names of its running relays, subscriptions and inboxes, in byte order.
+  std::vector<std::string> running{};
+};
+
 struct StoreStatus {
+  std::string folder{};
+  Time time{};
+  Service service{};
   StoreInfo store{};
   std::vector<RelayStatus> relays{};
   std::vector<ProjectionStatus> projections{};
 };
+
+/// For a read-only store it asks the writer, and waits for that only briefly.
+Service service_of(const Store& store);
 
 Result<StoreStatus> status_of(const Store& store);
 

@@ -25,10 +25,25 @@ struct Extent {
   std::uint64_t ahead = 0;
 };
 
+/// The lane's first version past the cursor, given that `ahead` is past it.
+Result<Version> first_ahead(const Store& store, const Lane& lane, Position cursor, Version ahead) {
+  for (Version low = lane.version; low < ahead;) {
+    const Version middle = low + (ahead.value - low.value) / 2;
+    STELA_TRY(store.read(lane.stream, {.from = middle, .to = middle, .tenant = lane.tenant},
+                         [&](const EventView& event) {
+                           if (event.position > cursor) ahead = middle;
+                         }));
+    if (ahead != middle) low = middle + 1;
+  }
+  return ahead;
+}
+
 // From the stream's end, because a relay that keeps up has few events ahead of it.
 Result<Extent> extent_of(const Store& store, const Lane& lane, Position cursor, Position last) {
+  constexpr std::uint64_t steps_before_bisecting = 256;
   if (lane.single) return Extent{.behind = 1};
   Extent extent;
+  Version reached;
   const ReadStream backward{
       .to = lane.version, .direction = Direction::backward, .tenant = lane.tenant};
   STELA_TRY(store.read(lane.stream, backward, [&](const EventView& event) {
@@ -36,10 +51,14 @@ Result<Extent> extent_of(const Store& store, const Lane& lane, Position cursor, 
       extent.behind = event.version.value - lane.version.value + 1;
       return false;
     }
+    reached = event.version;
     if (event.position <= last) ++extent.ahead;
-    return true;
+    return extent.ahead < steps_before_bisecting;
   }));
-  return extent;
+  if (extent.ahead < steps_before_bisecting) return extent;
+  const Version first = STELA_TRY(first_ahead(store, lane, cursor, reached));
+  return Extent{.behind = first.value - lane.version.value,
+                .ahead = extent.ahead + reached.value - first.value};
 }
 
 Result<Extent> extent_of(const Parked& parked, const Lane& lane) {
@@ -93,16 +112,22 @@ Result<RelayStatus> status(const Store& store, const std::string& name,
                      .last_error = cursor.last_error,
                      .last_error_time = cursor.last_error_time};
   std::uint64_t undelivered = last.value - cursor.position.value;
+  Position oldest = cursor.position + 1;
   for (const Lane& lane : ledger.lanes) {
     const auto [behind, ahead] =
         STELA_TRY(is_inbox(ledger.cursor) ? extent_of(parked, lane)
                                           : extent_of(store, lane, cursor.position, last));
     if (behind + ahead == 0) continue;
     undelivered += behind;
+    if (!lane.dead && behind != 0) oldest = std::min(oldest, lane.position);
     if (lane.holds_back()) status.held += behind + ahead - 1;
     if (lane.troubled()) ++(lane.dead ? status.dead : status.retrying);
   }
   status.pending = undelivered - status.held - status.dead;
+  if (status.pending == 0 || is_inbox(cursor)) return status;
+  STELA_TRY(
+      store.read_all({.from = oldest, .limit = 1, .skip_removed = true},
+                     [&](const EventView& event) { status.pending_since = event.commit_time; }));
   return status;
 }
 

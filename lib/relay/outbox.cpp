@@ -1,6 +1,9 @@
+#include <algorithm>
+#include <thread>
 #include <utility>
 
 #include <absl/cleanup/cleanup.h>
+#include <fmt/format.h>
 
 #include <stela/relay.hpp>
 
@@ -19,13 +22,39 @@ using delivery::Snapshot;
 using delivery::Tables;
 using Positions = std::optional<std::vector<Position>>;
 
+void record(Ledger& ledger, std::string action, std::string detail = {}) {
+  ledger.note({current_context().principal, std::move(action), std::move(detail)});
+}
+
+std::vector<Position> dead_positions(const Ledger& ledger) {
+  std::vector<Position> positions;
+  for (const delivery::Lane& lane : ledger.snapshot().lanes) {
+    if (lane.dead) positions.push_back(lane.position);
+  }
+  return positions;
+}
+
+std::string describe(std::span<const Position> positions) {
+  const std::size_t shown = std::min<std::size_t>(positions.size(), 100);
+  const std::size_t rest = positions.size() - shown;
+  return fmt::format("position{} {}{}", shown == 1 ? "" : "s",
+                     fmt::join(positions.first(shown), ", "),
+                     rest == 0 ? "" : fmt::format(" and {} more", rest));
+}
+
 }  // namespace
 
 /// Reaches a relay's ledger: the one in memory while it runs, and else the stored one.
 class Outbox::LedgerAccess {
  public:
-  LedgerAccess(const Store& store, const std::string& name, RelayThread* thread)
-      : store_(store), name_(name), thread_(thread), tables_(store, name) {}
+  LedgerAccess(const Store& store, const std::string& name, std::shared_ptr<RelayThread> own)
+      : store_(store), name_(name), own_(std::move(own)), tables_(store, name) {}
+
+  /// The relay that runs under the name, or else the handle's own, which has stopped.
+  std::shared_ptr<RelayThread> thread() const {
+    auto found = Tenancy::bound(store_) ? nullptr : RelayThread::find(store_, name_);
+    return found ? found : own_;
+  }
 
   const Tables& tables() const { return tables_; }
 
@@ -36,14 +65,57 @@ class Outbox::LedgerAccess {
       return {};
     };
     // A store that can no longer save is when an operator most needs the answer.
-    if (thread_ != nullptr) (void)thread_->runner().use_ledger(copy, Durability::buffered);
+    if (const auto relay = thread()) (void)relay->runner().use_ledger(copy, Durability::buffered);
     if (running) return std::move(*running);
     return STELA_TRY(load()).snapshot();
   }
 
   Result<void> change(const delivery::LedgerAction& action) const {
-    if (thread_ != nullptr) {
-      if (auto outcome = thread_->runner().use_ledger(action, Durability::durable)) return *outcome;
+    // The name is taken for a moment while a relay starts or stops, and by another change.
+    for (const Deadline deadline = default_stop_deadline();;) {
+      Result<void> changed = try_change(action);
+      if (changed || changed.error().code != ErrorCode::in_use) return changed;
+      if (Deadline::clock::now() >= deadline) return changed;
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+  }
+
+  Result<void> set_paused(bool paused) const {
+    return change([&](Ledger& ledger) -> Result<void> {
+      ledger.edit_cursor().paused = paused;
+      record(ledger, paused ? "pause" : "resume");
+      return {};
+    });
+  }
+
+  Result<std::uint64_t> redrive(const Positions& positions) const {
+    return change_events("redrive", positions,
+                         [&](Ledger& ledger) { return ledger.redrive(positions); });
+  }
+
+  Result<std::uint64_t> skip(const Positions& positions) const {
+    return change_events("skip", positions, [&](Ledger& ledger) {
+      return ledger.skip(positions, std::chrono::system_clock::now());
+    });
+  }
+
+  Result<void> remove() const {
+    if (const auto relay = thread()) {
+      if (relay != own_ && is_inbox(STELA_TRY(snapshot()).cursor)) {
+        return make_error(ErrorCode::in_use,
+                          "the consumer of \"{}\" is running, and would wait for it; stop it first",
+                          name_);
+      }
+      // However that ends, the relay has let go of its ledger.
+      (void)relay->stop(default_stop_deadline());
+    }
+    return while_stopped([&](Ledger& /*ledger*/) { return tables_.remove(); });
+  }
+
+ private:
+  Result<void> try_change(const delivery::LedgerAction& action) const {
+    if (const auto relay = thread()) {
+      if (auto outcome = relay->runner().use_ledger(action, Durability::durable)) return *outcome;
     }
     return while_stopped([&](Ledger& ledger) -> Result<void> {
       STELA_TRY(action(ledger));
@@ -56,43 +128,27 @@ class Outbox::LedgerAccess {
     });
   }
 
-  Result<void> change_cursor(Visitor<delivery::Cursor&> edit) const {
-    return change([&](Ledger& ledger) -> Result<void> {
-      edit(ledger.edit_cursor());
-      return {};
-    });
-  }
-
-  Result<std::uint64_t> redrive(const Positions& positions) const {
-    return count_changes([&](Ledger& ledger) { return ledger.redrive(positions); });
-  }
-
-  Result<std::uint64_t> skip(const Positions& positions) const {
-    return count_changes(
-        [&](Ledger& ledger) { return ledger.skip(positions, std::chrono::system_clock::now()); });
-  }
-
   Result<void> while_stopped(const delivery::LedgerAction& action) const {
-    // However that ends, the relay has let go of its ledger.
-    if (thread_ != nullptr) (void)thread_->stop(default_stop_deadline());
     STELA_TRY(claim_relay(store_, name_, std::make_shared<NameClaim>()));
     const absl::Cleanup release = [&] { detach(store_, relay_key(name_)); };
     Ledger ledger = STELA_TRY(load());
     return action(ledger);
   }
 
- private:
   Result<Ledger> load() const {
     auto stored = STELA_TRY(tables_.load());
     if (stored) return Ledger(std::move(*stored));
     return make_error(ErrorCode::not_found, "the store has no relay named \"{}\"", name_);
   }
 
-  Result<std::uint64_t> count_changes(
+  Result<std::uint64_t> change_events(
+      const char* verb, const Positions& positions,
       const std::function<Result<std::uint64_t>(Ledger&)>& action) const {
     std::uint64_t count = 0;
     STELA_TRY(change([&](Ledger& ledger) -> Result<void> {
+      const std::vector<Position> chosen = positions ? *positions : dead_positions(ledger);
       count = STELA_TRY(action(ledger));
+      if (count != 0) record(ledger, verb, describe(chosen));
       return {};
     }));
     return count;
@@ -100,7 +156,7 @@ class Outbox::LedgerAccess {
 
   const Store& store_;
   const std::string& name_;
-  RelayThread* thread_;
+  std::shared_ptr<RelayThread> own_;
   Tables tables_;
 };
 
@@ -111,8 +167,11 @@ Outbox::Outbox(const Store& store, std::string name)
 Result<std::vector<std::string>> Outbox::names(const Store& store) { return Tables::names(store); }
 
 Result<RelayStatus> Outbox::status() const {
-  const Snapshot ledger = STELA_TRY(access().snapshot());
-  return backlog::status(store_, name_, ledger);
+  const LedgerAccess relay = access();
+  RelayStatus status = STELA_TRY(backlog::status(store_, name_, STELA_TRY(relay.snapshot())));
+  const auto thread = relay.thread();
+  status.running = thread && thread->is_running();
+  return status;
 }
 
 Result<void> Outbox::list(Visitor<const Publication&> visit) const {
@@ -134,20 +193,17 @@ Result<Publication> Outbox::publication(Position position) const {
   if (!event) return make_error(ErrorCode::not_found, "there is no event at position {}", position);
   Publication publication = STELA_TRY(backlog::look_up(*event, ledger, relay.tables()));
   // An event with a history was selected when that happened, whatever the filter says now.
-  if (thread_ && publication.error.empty() && thread_->runner().shaper().leaves_out(*event)) {
+  const auto thread = relay.thread();
+  if (thread && publication.error.empty() && thread->runner().shaper().leaves_out(*event)) {
     publication.state = PublicationState::excluded;
     publication.time.reset();
   }
   return publication;
 }
 
-Result<void> Outbox::pause() const {
-  return access().change_cursor([](delivery::Cursor& cursor) { cursor.paused = true; });
-}
+Result<void> Outbox::pause() const { return access().set_paused(true); }
 
-Result<void> Outbox::resume() const {
-  return access().change_cursor([](delivery::Cursor& cursor) { cursor.paused = false; });
-}
+Result<void> Outbox::resume() const { return access().set_paused(false); }
 
 Result<std::uint64_t> Outbox::redrive(const std::vector<Position>& positions) const {
   return access().redrive(positions);
@@ -167,15 +223,14 @@ Result<void> Outbox::retarget(const Destination& destination) const {
       return make_error(ErrorCode::bad_input, "\"{}\" is an inbox, which has no target", name_);
     }
     ledger.edit_cursor().destination = destination;
+    record(ledger, "retarget",
+           destination.kind.empty() ? "" : "to " + destination.kind + ' ' + destination.topic);
     return {};
   });
 }
 
-Result<void> Outbox::remove() const {
-  const LedgerAccess relay = access();
-  return relay.while_stopped([&](Ledger& /*ledger*/) { return relay.tables().remove(); });
-}
+Result<void> Outbox::remove() const { return access().remove(); }
 
-Outbox::LedgerAccess Outbox::access() const { return {store_, name_, thread_.get()}; }
+Outbox::LedgerAccess Outbox::access() const { return {store_, name_, thread_}; }
 
 }  // namespace stela

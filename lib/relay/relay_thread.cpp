@@ -62,6 +62,18 @@ Result<Relay> RelayThread::start(const Store& store, RelayPlan plan) {
   return relay;
 }
 
+std::shared_ptr<RelayThread> RelayThread::find(const Store& store, const std::string& name) {
+  auto thread = std::dynamic_pointer_cast<RelayThread>(find_companion(store, relay_key(name)));
+  if (!thread) return nullptr;
+  const std::lock_guard lock(thread->mutex_);
+  return thread->runner_ ? thread : nullptr;
+}
+
+bool RelayThread::is_running() {
+  const Result<void> ended = runner_->wait({});
+  return !ended && ended.error().code == ErrorCode::timed_out;
+}
+
 RelayThread::RelayThread(const Store& store, const RelayPlan& plan)
     : store_(non_owning(store)),
       name_(plan.name ? *plan.name : Uuid::random().str()),

@@ -46,10 +46,16 @@ class RelayThread final : public Companion, public std::enable_shared_from_this<
 
   static RelayThread& of(const Relay& relay) { return *relay.thread_; }
 
+  /// The one that has started under this name and not been stopped, if any.
+  static std::shared_ptr<RelayThread> find(const Store& store, const std::string& name);
+
   RelayThread(const Store& store, const RelayPlan& plan);
 
   /// Frees the relay's name. Later calls return the first one's result.
   Result<void> stop(Deadline deadline);
+
+  /// Whether it has neither been stopped nor ended by itself.
+  bool is_running();
 
   delivery::Runner& runner() { return *runner_; }
 

@@ -4,12 +4,12 @@
 #include <cerrno>
 #include <fcntl.h>
 #include <filesystem>
-#include <sys/file.h>
 #include <thread>
 
 #include <rocksdb/file_system.h>
 
 #include "base/errors.hpp"
+#include "store/lock_holder.hpp"
 #include "store/status.hpp"
 
 namespace stela {
@@ -75,12 +75,20 @@ void write_holder(const FileDescriptor& lock) {
   std::ignore = ::ftruncate(lock.get(), std::ssize(holder));
 }
 
+/// Unlike with `flock`, others can see such a lock without getting in its way.
+struct flock whole_file() {
+  struct flock range{};
+  range.l_type = F_WRLCK;
+  return range;
+}
+
 Result<FileDescriptor> lock_folder(const std::string& folder, std::chrono::milliseconds timeout) {
   const std::string path = path_in(folder, lock_name);
   FileDescriptor lock(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644));
   if (!lock) return errno_error("cannot open " + path);
   const auto start = std::chrono::steady_clock::now();
-  while (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+  const struct flock range = whole_file();
+  while (::fcntl(lock.get(), F_OFD_SETLK, &range) != 0) {
     if (errno != EWOULDBLOCK) return errno_error("cannot lock " + path);
     const auto waited = std::chrono::steady_clock::now() - start;
     if (std::chrono::duration_cast<std::chrono::milliseconds>(waited) >= timeout) {
@@ -94,6 +102,13 @@ Result<FileDescriptor> lock_folder(const std::string& folder, std::chrono::milli
 }
 
 }  // namespace
+
+std::optional<std::string> lock_holder(const std::string& folder) {
+  const FileDescriptor lock(::open(path_in(folder, lock_name).c_str(), O_RDONLY | O_CLOEXEC));
+  struct flock range = whole_file();
+  if (!lock || ::fcntl(lock.get(), F_OFD_GETLK, &range) != 0 || range.l_type == F_UNLCK) return {};
+  return read_holder(lock);
+}
 
 Result<void> sync_folder(rocksdb::FileSystem& files, const std::string& folder) {
   std::unique_ptr<rocksdb::FSDirectory> directory;

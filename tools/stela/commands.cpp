@@ -1,6 +1,7 @@
 #include "commands.hpp"
 
 #include "help.hpp"
+#include "operator_commands.hpp"
 
 namespace stela::cli {
 namespace {
@@ -67,7 +68,6 @@ void declare_upkeep(Syntax program) {
   Declaration<StreamsCommand> streams(program, help::streams, Access::reads);
   streams.value("--prefix TEXT", streams->selection.prefix, any_text, "Only names that start so");
   streams.value("--tenant NAME", streams->selection.tenant, any_text, "Only this tenant");
-  const Declaration<StatusCommand> status(program, help::status, Access::reads);
   const Declaration<VerifyCommand> verify(program, help::verify, Access::reads);
   const Declaration<CompactCommand> compact(program, help::compact, Access::writes);
 }
@@ -115,34 +115,6 @@ void declare_followers(Syntax program) {
                 "The primary's, if its events do not show it");
 }
 
-void declare_outbox(Syntax program) {
-  using enum OutboxCommand::Action;
-  const Syntax outbox = program.group(help::outbox);
-  const auto declare = [&](OutboxCommand::Action action, const Help& help) {
-    const Access access = action == list || action == show ? Access::reads : Access::writes;
-    Declaration<OutboxCommand> command(outbox, help, access);
-    command->action = action;
-    command.value("--name NAME", command->name, name, "The relay (default)");
-    if (action == show || action == redrive || action == skip) {
-      command.values("POSITION", command->positions, number, "Of an event")
-          .takes_the_rest()
-          .required(action == show);
-    }
-    return command;
-  };
-  declare(list, help::outbox_list);
-  declare(show, help::outbox_show);
-  declare(redrive, help::outbox_redrive);
-  auto skipping = declare(skip, help::outbox_skip);
-  skipping.flag("--all", skipping->all, "Every dead letter");
-  skipping.flag("--yes", skipping->confirmed, "Confirms --all");
-  declare(pause, help::outbox_pause);
-  declare(resume, help::outbox_resume);
-  auto retargeting = declare(retarget, help::outbox_retarget);
-  retargeting.value("--to URL", retargeting->url, name, "The new one (that of the next start)");
-  declare(remove, help::outbox_remove);
-}
-
 void declare_schema(Syntax program) {
   const Syntax schema = program.group(help::schema);
   const char* includes = "A further folder of included files";
@@ -170,9 +142,9 @@ void declare_schema(Syntax program) {
 
 void declare_commands(Syntax program) {
   for (const auto declare :
-       {declare_append, declare_import, declare_read, declare_upkeep, declare_relay, declare_replay,
-        declare_followers, declare_outbox, declare_schema, declare_serve, declare_metrics,
-        declare_backups, declare_removal}) {
+       {declare_append, declare_import, declare_read, declare_status, declare_upkeep, declare_relay,
+        declare_replay, declare_followers, declare_outbox, declare_schema, declare_serve,
+        declare_metrics, declare_backups, declare_removal}) {
     declare(program);
   }
 }

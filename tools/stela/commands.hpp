@@ -49,10 +49,6 @@ struct StreamsCommand {
   Result<void> run(Invocation& call) const;
 };
 
-struct StatusCommand {
-  static Result<void> run(Invocation& call);
-};
-
 struct VerifyCommand {
   static Result<void> run(Invocation& call);
 };
@@ -91,20 +87,6 @@ struct ConsumeCommand {
 
 struct PromoteCommand {
   std::string source{};
-
-  Result<void> run(Invocation& call) const;
-};
-
-struct OutboxCommand {
-  enum class Action { list, show, redrive, skip, pause, resume, retarget, remove };
-
-  Action action = Action::list;
-  std::string name = "default";
-  std::vector<Position> positions{};
-  bool all = false;
-  bool confirmed = false;
-  /// For `retarget`. Empty: wherever the next start sends.
-  std::string url{};
 
   Result<void> run(Invocation& call) const;
 };

@@ -94,15 +94,6 @@ std::size_t display_width(std::string_view text) {
   return width;
 }
 
-std::string grouped(std::uint64_t number) {
-  if (number < 1000) return std::to_string(number);
-  return fmt::format("{},{:03}", grouped(number / 1000), number % 1000);
-}
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
-}
-
 Output::Output() : coloured_(takes_colour(STDOUT_FILENO)) {}
 
 std::string Output::paint(Colour colour, std::string_view text) const {
@@ -116,7 +107,7 @@ bool Output::line(std::string_view text) {
 
 bool Output::end_line() {
   buffer_ += '\n';
-  return buffer_.size() < flush_bytes ? !reader_left_ && !error_ : flush();
+  return buffer_.size() < flush_bytes ? is_open() : flush();
 }
 
 bool Output::flush() {

@@ -7,6 +7,8 @@
 
 #include <stela/result.hpp>
 
+#include "operations/wording.hpp"
+
 namespace stela::cli {
 
 enum class Colour { none, bold, dim, red, green, yellow, cyan };
@@ -16,11 +18,6 @@ std::string printable(std::string_view text);
 
 /// How many columns of a terminal printable `text` takes.
 std::size_t display_width(std::string_view text);
-
-/// Such as "13,710".
-std::string grouped(std::uint64_t number);
-/// Such as "1 event" or "13,710 events".
-std::string counted(std::uint64_t count, std::string_view noun);
 
 /// Standard output, buffered. After a failed write it drops the rest.
 class Output {
@@ -36,6 +33,7 @@ class Output {
   bool end_line();
   bool flush();
 
+  bool is_open() const { return !reader_left_ && !error_; }
   std::string& buffer() { return buffer_; }
 
   /// Flushes. A reader that has left, as `head` does, is no error.

@@ -46,8 +46,15 @@ Examples:
 inline constexpr Help streams{"streams", "List the streams", R"(Example:
   stela streams orders.db --prefix order-)"};
 
-inline constexpr Help status{"status", "Show the store and how far each relay has come", R"(Example:
-  stela status orders.db --json | jq '.relays[] | {name, pending, dead}')"};
+inline constexpr Help status{"status", "Show the store, what is wrong, and what to run next",
+                             R"(It works while a service has the store open, even one that hangs.
+
+Examples:
+  stela status orders.db
+  stela status orders.db --json | jq '.problems[] | .text')"};
+
+inline constexpr Help audit{"audit", "Show who changed what, the newest first", R"(Example:
+  stela audit orders.db --limit 20)"};
 
 inline constexpr Help verify{"verify", "Read everything and check it for damage", R"(Example:
   stela verify orders.db)"};

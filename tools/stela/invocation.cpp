@@ -22,7 +22,7 @@ Result<void> Invocation::perform(std::string_view operation, const Arguments& ar
   const auto report = [&](std::string_view line) {
     if (json) return out.line(line);
     show(Report::parse(line).value());
-    return true;
+    return out.is_open();
   };
   STELA_TRY(found.run({store, arguments, report, progress}));
   return store.close();

@@ -1,104 +1,104 @@
-#include "base/errors.hpp"
-#include "base/time_text.hpp"
-#include "commands.hpp"
-#include "operations/json_object.hpp"
-#include "operations/reports.hpp"
+#include "help.hpp"
 #include "operations/transport_url.hpp"
+#include "operator_commands.hpp"
 #include "table.hpp"
 
 namespace stela::cli {
 namespace {
 
-using Action = OutboxCommand::Action;
+struct Listing {
+  std::string operation{};
+  Arguments arguments{};
 
-Result<void> print_publications(const OutboxCommand& command, Invocation& call) {
-  const Store store = STELA_TRY(call.open(OpenMode::read_only));
-  using enum Table::Align;
-  Table table(call.out, {{"POSITION", right},
-                         {"STREAM", left, Colour::cyan},
-                         {"VERSION", right},
-                         {"STATE", left, Colour::yellow},
-                         {"ATTEMPTS", right},
-                         {"TIME", left, Colour::dim},
-                         {"ERROR", left, Colour::red}});
-  bool printed_any = false;
-  const auto print = [&](const Publication& event) {
-    printed_any = true;
-    if (call.json) return call.out.line(to_json(event));
-    return table.add({fmt::format("{}", event.position), stream_label(event.stream, event.tenant),
-                      fmt::format("{}", event.version), std::string(to_string(event.state)),
-                      grouped(event.attempts), event.time ? TimeText(*event.time).str() : "",
-                      event.error});
-  };
-  if (command.action == Action::show) {
-    const Outbox outbox = STELA_TRY(find_outbox(store, command.name));
-    for (const Position position : command.positions)
-      print(STELA_TRY(outbox.publication(position)));
+  Result<void> run(Invocation& call) const {
+    using enum Table::Align;
+    Table table(call.out, {{"POSITION", right},
+                           {"STREAM", left, Colour::cyan},
+                           {"VERSION", right},
+                           {"STATE", left, Colour::yellow},
+                           {"ATTEMPTS", right},
+                           {"TIME", left, Colour::dim},
+                           {"ERROR", left, Colour::red}});
+    bool printed_any = false;
+    STELA_TRY(call.perform(operation, arguments, [&](const Report& event) {
+      printed_any = true;
+      table.add({std::to_string(event["position"].number()),
+                 stream_label(event["stream"].text(), event["tenant"].text()),
+                 std::to_string(event["version"].number()), event["state"].text(),
+                 grouped(event["attempts"].number()), event["time"].text(), event["error"].text()});
+    }));
+    if (!printed_any && !call.json) tell("No event is retrying, held or dead.");
     return {};
   }
-  // Before the first relay has run, nothing can be stuck.
-  if (command.name != OutboxCommand().name || !STELA_TRY(Outbox::names(store)).empty()) {
-    STELA_TRY(STELA_TRY(find_outbox(store, command.name)).list(print));
-  }
-  if (!printed_any && !call.json) tell("No event is retrying, held or dead.");
-  return {};
-}
-
-Result<void> check_skip(const OutboxCommand& command) {
-  if (command.all == !command.positions.empty()) {
-    return make_error(ErrorCode::bad_input, "skip needs either positions or --all --yes");
-  }
-  if (!command.all || command.confirmed) return {};
-  return make_error(ErrorCode::bad_input,
-                    "skipped events are never published; to skip every dead letter, add --yes");
-}
-
-struct Change {
-  /// In the past tense.
-  std::string_view verb;
-  /// How many it touched, if it concerns events and not the relay itself.
-  std::optional<std::uint64_t> events{};
 };
 
-Result<Change> change(const OutboxCommand& command, const Outbox& outbox,
-                      const Destination& destination) {
-  const std::vector<Position>& positions = command.positions;
-  switch (command.action) {
-    case Action::redrive:
-      return Change{"redriven", STELA_TRY(positions.empty() ? outbox.redrive_all()
-                                                            : outbox.redrive(positions))};
-    case Action::skip:
-      return Change{"skipped", STELA_TRY(command.all ? outbox.skip_all() : outbox.skip(positions))};
-    case Action::pause: STELA_TRY(outbox.pause()); return Change{"paused"};
-    case Action::resume: STELA_TRY(outbox.resume()); return Change{"resumed"};
-    case Action::retarget: STELA_TRY(outbox.retarget(destination)); return Change{"retargeted"};
-    default:
-      STELA_ASSERT(command.action == Action::remove);
-      STELA_TRY(outbox.remove());
-      return Change{"removed"};
+struct Change {
+  std::string operation{};
+  Arguments arguments{};
+  /// In the past tense, as the report has it.
+  std::string_view verb{};
+  bool counts_events = false;
+  bool confirmed = false;
+  std::string url{};
+
+  Result<void> run(Invocation& call) const {
+    if (arguments.flag("all") && !confirmed) {
+      return make_error(ErrorCode::bad_input,
+                        "skipped events are never published; to skip every dead letter, add --yes");
+    }
+    Arguments complete = arguments;
+    if (!url.empty()) {
+      const auto [kind, topic] = STELA_TRY(transport_for(url, all_url_schemes()))->destination();
+      complete.add("transport", kind).add("topic", topic);
+    }
+    return call.perform(operation, complete, [&](const Report& done) {
+      call.out.line(fmt::format("{}: {}{}.", call.out.paint(Colour::cyan, done["name"].text()),
+                                counts_events ? counted(done[verb].number(), "event") + ' ' : "",
+                                verb));
+    });
   }
+};
+
+template <class Command>
+Declaration<Command> declare(Syntax outbox, const Help& help, Access access) {
+  Declaration<Command> command(outbox, help, access);
+  command->operation = std::string("outbox/") + help.name;
+  command.pass("--name NAME", argument::name, "The relay, subscription or inbox (default)");
+  return command;
+}
+
+template <class Command>
+Option declare_positions(Declaration<Command>& command) {
+  return command.pass("POSITION", argument::number, "Of an event").takes_the_rest();
 }
 
 }  // namespace
 
-Result<void> OutboxCommand::run(Invocation& call) const {
-  if (action == Action::list || action == Action::show) return print_publications(*this, call);
-  if (action == Action::skip) STELA_TRY(check_skip(*this));
-  Destination destination;
-  if (!url.empty()) destination = STELA_TRY(transport_for(url, all_url_schemes()))->destination();
+void declare_outbox(Syntax program) {
+  const Syntax outbox = program.group(help::outbox);
+  declare<Listing>(outbox, help::outbox_list, Access::reads)
+      .pass("--limit N", argument::number, "At most this many events");
+  auto show = declare<Listing>(outbox, help::outbox_show, Access::reads);
+  declare_positions(show).required();
 
-  const Store store = STELA_TRY(call.open(OpenMode::existing));
-  const Outbox outbox = STELA_TRY(find_outbox(store, name));
-  const auto [verb, events] = STELA_TRY(change(*this, outbox, destination));
-  if (call.json) {
-    JsonObject report;
-    report.text("name", name);
-    call.out.line((events ? report.number(verb, *events) : report.flag(verb, true)).str());
-  } else {
-    call.out.line(fmt::format("{}: {}{}.", call.out.paint(Colour::cyan, name),
-                              events ? counted(*events, "event") + ' ' : "", verb));
+  const auto change = [&](const Help& help, std::string_view verb) {
+    auto command = declare<Change>(outbox, help, Access::writes);
+    command->verb = verb;
+    return command;
+  };
+  auto redrive = change(help::outbox_redrive, "redriven");
+  auto skip = change(help::outbox_skip, "skipped");
+  for (auto command : {redrive, skip}) {
+    command->counts_events = true;
+    declare_positions(command);
   }
-  return store.close();
+  skip.pass_flag("--all", "Every dead letter");
+  skip.flag("--yes", skip->confirmed, "Confirms --all");
+  change(help::outbox_pause, "paused");
+  change(help::outbox_resume, "resumed");
+  auto retarget = change(help::outbox_retarget, "retargeted");
+  retarget.value("--to URL", retarget->url, argument::name, "The new one (that of the next start)");
+  change(help::outbox_remove, "removed");
 }
 
 }  // namespace stela::cli
