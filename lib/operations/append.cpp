@@ -7,6 +7,8 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cloudevents/payload.hpp"
+#include "operations/reports.hpp"
+#include "operations/schemas.hpp"
 
 namespace stela {
 namespace {
@@ -61,13 +63,36 @@ Result<void> check_data(Event& event) {
 
 }  // namespace
 
-Result<IncomingEvent> prepare_append(IncomingEvent incoming,
-                                     const std::vector<std::string>& attributes, bool has_data) {
-  STELA_TRY(set_attributes(incoming, attributes));
-  STELA_TRY(
-      Commit().append(incoming.stream, Expect::any, incoming.event, incoming.context).check());
-  if (has_data) STELA_TRY(check_data(incoming.event));
+Result<IncomingEvent> event_in(const Arguments& arguments) {
+  std::optional<std::string> data = arguments.text("data");
+  const bool has_data = data.has_value();
+  std::string type = STELA_TRY(arguments.required("type"));
+  IncomingEvent incoming{.stream = STELA_TRY(arguments.required("stream")),
+                         .event = {.type = std::move(type),
+                                   .data = std::move(data).value_or(""),
+                                   .id = arguments.text("id").value_or(""),
+                                   .content_type = arguments.text("content-type").value_or("")},
+                         .context = {.tenant = arguments.text("tenant").value_or("")}};
+  Event& event = incoming.event;
+  event.time = STELA_TRY(arguments.get("time", argument::time));
+  event.schema_version = STELA_TRY(arguments.get("schema-version", argument::ordinal)).value_or(0);
+  event.tags = STELA_TRY(arguments.all("tag", argument::name));
+  STELA_TRY(set_attributes(incoming, STELA_TRY(arguments.all("attr", argument::any_text))));
+  STELA_TRY(Commit().append(incoming.stream, Expect::any, event, incoming.context).check());
+  if (has_data) STELA_TRY(check_data(event));
   return incoming;
+}
+
+Result<void> append_event(const Call& call) {
+  // The event is the same however it arrives, so it does not get the operator as its principal.
+  const auto scope = ContextScope::exactly({});
+  const Expect expect =
+      STELA_TRY(call.arguments.get("expect", argument::expected_version)).value_or(Expect::any);
+  IncomingEvent incoming = STELA_TRY(event_in(call.arguments));
+  const Event event = STELA_TRY(fit_to_schema(call.store, std::move(incoming.event)));
+  const AppendOptions options{.context = incoming.context, .durability = Durability::durable};
+  call.report(to_json(STELA_TRY(call.store.append(incoming.stream, expect, event, options))));
+  return {};
 }
 
 }  // namespace stela

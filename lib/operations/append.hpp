@@ -1,17 +1,15 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include <stela/result.hpp>
-
 #include "cloudevents/event_reader.hpp"
+#include "operations/operation.hpp"
 
 namespace stela {
 
-/// Completes an event that an operator typed with `attributes`, each "NAME=VALUE", and checks it.
-/// Unlike the store, it insists that a payload which claims to be JSON is.
-Result<IncomingEvent> prepare_append(IncomingEvent incoming,
-                                     const std::vector<std::string>& attributes, bool has_data);
+/// The event that an operator typed, checked as far as can be without a store. Unlike the store, it
+/// insists that a payload which claims to be JSON is.
+Result<IncomingEvent> event_in(const Arguments& arguments);
+
+/// The operation "append".
+Result<void> append_event(const Call& call);
 
 }  // namespace stela

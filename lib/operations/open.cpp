@@ -1,13 +1,16 @@
 #include <stela/store.hpp>
 
 #include "base/errors.hpp"
+#include "operations/socket/server.hpp"
 #include "store/companion.hpp"
 
 // A store is opened here, at the top, so that it can start what the parts above it run beside it.
 namespace stela {
 
 Result<Store> Store::open(const std::string& path, StoreOptions options) {
-  return open_bare(path, std::move(options));
+  Store store = STELA_TRY(open_bare(path, std::move(options)));
+  operator_socket::serve(store);
+  return store;
 }
 
 Result<Store> Store::in_memory(StoreOptions options) {

@@ -77,6 +77,7 @@ Result<void> retarget(const Call& call) {
 }
 
 Result<void> remove(const Call& call) {
+  call.progress("stopping", 0);  // which a hung transport makes long
   return report_done(call, "removed", STELA_TRY(outbox_of(call)).remove());
 }
 

@@ -4,10 +4,17 @@
 
 #include <fmt/format.h>
 
+#include "base/json_writer.hpp"
 #include "operations/json_object.hpp"
 
 namespace stela {
 namespace {
+
+std::string to_json(const std::string& text) {
+  std::string json;
+  JsonWriter(json).string(text);
+  return json;
+}
 
 template <class Item>
 std::string json_array(const std::vector<Item>& items) {
@@ -69,6 +76,7 @@ std::string to_json(const Service& service) {
       .text("process", service.process)
       .text("write_error", service.write_error)
       .text("disk_error", service.disk_error)
+      .raw("running", json_array(service.running))
       .str();
 }
 

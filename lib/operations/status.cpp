@@ -6,17 +6,39 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "operations/report.hpp"
+#include "operations/socket/client.hpp"
 #include "relay/relay_thread.hpp"
 #include "store/companion.hpp"
 #include "store/lock_holder.hpp"
 
 namespace stela {
+namespace {
+
+void ask_service(const std::string& folder, Service& service) {
+  std::string json;
+  const auto keep = [&](std::string_view report) { json = report; };
+  const auto [started, outcome] = operator_socket::ask(
+      folder, {"service"}, {.report = keep, .patience = std::chrono::seconds(2)});
+  const Result<Report> answer = outcome ? Report::parse(json) : outcome.error();
+  if (!answer) {
+    const bool silent = started || answer.error().code == ErrorCode::timed_out;
+    service.contact = silent ? Service::Contact::silent : Service::Contact::unreachable;
+    return;
+  }
+  service.contact = Service::Contact::answers;
+  service.write_error = (*answer)["write_error"].text();
+  service.disk_error = (*answer)["disk_error"].text();
+  for (const Report& name : (*answer)["running"].items()) service.running.push_back(name.text());
+}
+
+}  // namespace
 
 Service service_of(const Store& store) {
   Service service{.process = lock_holder(folder_of(store)).value_or("")};
   if (const auto room = check_disk(store); !room) service.disk_error = room.error().message;
   if (options_of(store).mode == OpenMode::read_only) {
-    if (!service.process.empty()) service.contact = Service::Contact::unreachable;
+    if (!service.process.empty()) ask_service(folder_of(store), service);
     return service;
   }
   service.contact = Service::Contact::answers;

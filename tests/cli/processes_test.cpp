@@ -116,7 +116,14 @@ TEST_CASE_METHOD(Cli, "read-only commands work beside a writer, and read follows
   CHECK(json_of({"verify", db}).at(0)["events"] == 4);
   CHECK(json_of({"replay", db, "--to", "-"}).size() == 4);
   CHECK(json_of({"outbox", "list", db}).empty());
-  CHECK(run({"append", db, "a", "T", "--lock-timeout", "10ms"}).status == 1);
+}
+
+TEST_CASE_METHOD(Cli, "a service without a socket keeps writers out") {
+  const Store store = Store::open(db, {.operator_socket = false}).value();
+  const Finished refused = run({"append", db, "a", "T", "--lock-timeout", "10ms"});
+  CHECK(refused.status == 1);
+  CHECK_THAT(refused.err, Catch::Contains("takes no commands"));
+  CHECK(json_of({"status", db}).at(0)["service"]["state"] == "unreachable");
 }
 
 TEST_CASE_METHOD(Cli, "of concurrent appends that expect one version, exactly one wins") {

@@ -1,5 +1,8 @@
+#include <atomic>
 #include <filesystem>
 #include <thread>
+
+#include <stela/audit.hpp>
 
 #include "relay/fixture.hpp"
 
@@ -162,3 +165,47 @@ TEST_CASE_METHOD(RelayFixture, "a damaged cursor is an error, never a new start"
 
 }  // namespace
 }  // namespace stela::testing
+
+TEST_CASE_METHOD(RelayFixture, "a skip during a retry is honoured, or else owned up to") {
+  const bool is_being_sent = GENERATE(false, true);
+  append("aa");
+  transport->answer_with(
+      [](const EventView&, const std::stop_token&) { return Outcome::unsendable("poison"); });
+  std::atomic<bool> armed = false;
+  const auto skip_once = [&] {
+    if (armed.exchange(false)) Outbox(store, "billing").skip({1}).value();
+  };
+  // The filter runs after the event has been read, and before it is sent.
+  const auto filter = [&](const EventView&) {
+    if (!is_being_sent) skip_once();
+    return true;
+  };
+  const Relay relay = start({.filter = filter});
+  REQUIRE(drain(relay).dead == 1);
+  transport->answer_with([&](const EventView&, const std::stop_token&) {
+    skip_once();
+    return Outcome::accepted();
+  });
+  armed = true;
+  relay.redrive_all().value();
+  CHECK(drain(relay).undelivered() == 0);
+
+  std::vector<std::string> actions;
+  read_audit(store, [&](const AuditEntry& entry) { actions.push_back(entry.action); }).value();
+  CHECK(transport->accepted() == (is_being_sent ? Positions{1, 2} : Positions{2}));
+  CHECK(relay.publication(1)->state == (is_being_sent ? published : skipped));
+  CHECK(actions.front() == (is_being_sent ? "late-skip" : "skip"));
+}
+
+TEST_CASE_METHOD(RelayFixture, "long runs of held events are counted exactly") {
+  const std::size_t behind = GENERATE(0, 1, 300);
+  const std::size_t ahead = GENERATE(255, 256, 1000);
+  append(std::string(1 + behind, 'a'));
+  transport->answer_with(
+      [](const EventView&, const std::stop_token&) { return Outcome::unsendable("poison"); });
+  drain(start());
+  append("b" + std::string(ahead, 'a') + "b");
+  const RelayStatus status = Outbox(store, "billing").status().value();
+  CHECK(status.held == behind + ahead);
+  CHECK(status.pending == 2);
+}

@@ -37,7 +37,9 @@ struct Killed {
     mark_before_log = read_file(live / "stela.mark");
     append_numbers(store, 11, 20);
     while (Mark::read(live.path())->synced.position < 20) std::this_thread::yield();
-    fs::copy(live.path(), folder.path());
+    for (const auto& entry : fs::directory_iterator(live.path())) {
+      if (!entry.is_socket()) fs::copy(entry, folder.path());
+    }
   }
 
   std::vector<std::string> files(std::string_view part_of_name) const {

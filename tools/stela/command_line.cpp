@@ -5,8 +5,10 @@
 #include <CLI/Formatter.hpp>
 
 #include "base/text.hpp"
+#include "completion.hpp"
 #include "declaration.hpp"
 #include "help.hpp"
+#include "operations/json_object.hpp"
 
 namespace stela::cli {
 namespace {
@@ -18,6 +20,42 @@ std::string command_path(const CLI::App& app) {
 }
 
 std::string name_of(const std::string& usage) { return usage.substr(0, usage.find(' ')); }
+
+void outline(const CLI::App& app, const std::string& path, std::vector<Outline>& outlines) {
+  Outline own{.path = path};
+  for (const CLI::Option* option : app.get_options()) {
+    const bool takes_value = option->get_items_expected_max() != 0;
+    for (const std::string& name : option->get_lnames()) {
+      own.options.push_back({"--" + name, option->get_description(), takes_value});
+    }
+  }
+  const auto commands = app.get_subcommands({});
+  for (const CLI::App* command : commands) {
+    own.commands.push_back({command->get_name(), command->get_description()});
+  }
+  outlines.push_back(std::move(own));
+  for (const CLI::App* command : commands) {
+    outline(*command, path + ' ' + command->get_name(), outlines);
+  }
+}
+
+void declare_completion(Syntax program, const CLI::App& app) {
+  const auto shell = std::make_shared<std::string>();
+  const auto print = [shell, &app](Invocation& call) -> Result<void> {
+    std::vector<Outline> outlines;
+    outline(app, app.get_name(), outlines);
+    const std::string script = STELA_TRY(completion_script(*shell, outlines));
+    call.out.line(call.json ? JsonObject().text("script", script).str() : script);
+    return {};
+  };
+  const auto take = [shell](const std::string& text) -> Result<void> {
+    *shell = text;
+    return {};
+  };
+  program.command(help::completion, Access::none, print)
+      .option("SHELL", "bash, zsh or fish", take)
+      .required();
+}
 
 }  // namespace
 
@@ -47,7 +85,7 @@ Syntax Syntax::command(const Help& help, Access access, Run run) {
   };
   command.option("STORE", "The store's folder", take_store).required();
   if (access == Access::reads) return command;
-  command.option("--lock-timeout DURATION", "How long to wait for another writer (10s)",
+  command.option("--lock-timeout DURATION", "For another writer, or a silent service (10s)",
                  [&call](const std::string& text) -> Result<void> {
                    call.lock_timeout = STELA_TRY(argument::duration(text));
                    return {};
@@ -90,6 +128,7 @@ Result<void> run_command_line(int argc, char** argv, Invocation& call) {
   app.add_flag("--json", call.json, "Print JSON Lines");
   Syntax::Parse parse{call};
   declare_commands({app, parse});
+  declare_completion({app, parse}, app);
   std::string problem = "a command is missing";
   try {
     app.parse(argc, argv);

@@ -10,20 +10,18 @@ using namespace argument;
 
 void declare_append(Syntax program) {
   Declaration<AppendCommand> append(program, help::append, Access::writes);
-  Event& event = append->incoming.event;
-  append.value("STREAM", append->incoming.stream, name, "The stream to append to").required();
-  append.value("TYPE", event.type, name, "The event's type").required();
+  append.pass("STREAM", name, "The stream to append to").required();
+  append.pass("TYPE", name, "The event's type").required();
   append.value("DATA", append->data, any_text, "The payload, or - to read standard input");
-  append.value("--expect VERSION", append->expect, expected_version,
-               "Only if the stream is at this version; 0, exists or any");
-  append.value("--id ID", event.id, name, "Makes the append safe to repeat");
-  append.value("--time TIME", event.time, argument::time, "When it happened (now)");
-  append.values("--attr NAME=VALUE", append->attributes, any_text, "A CloudEvents attribute");
-  append.values("--tag TAG", event.tags, name, "A label to read by");
-  append.value("--content-type TYPE", event.content_type, name, "DATA's media type (JSON)");
-  append.value("--schema-version N", event.schema_version, ordinal,
-               "The type's version (its only registered one)");
-  append.value("--tenant NAME", append->incoming.context.tenant, any_text, "The stream's tenant");
+  append.pass("--expect VERSION", expected_version,
+              "Only if the stream is at this version; 0, exists or any");
+  append.pass("--id ID", name, "Makes the append safe to repeat");
+  append.pass("--time TIME", argument::time, "When it happened (now)");
+  append.pass("--attr NAME=VALUE", any_text, "A CloudEvents attribute").repeated();
+  append.pass("--tag TAG", name, "A label to read by").repeated();
+  append.pass("--content-type TYPE", name, "DATA's media type (JSON)");
+  append.pass("--schema-version N", ordinal, "The type's version (its only registered one)");
+  append.pass("--tenant NAME", any_text, "The stream's tenant");
 }
 
 void declare_import(Syntax program) {

@@ -8,7 +8,6 @@
 #include <stela/relay.hpp>
 #include <stela/store.hpp>
 
-#include "cloudevents/event_reader.hpp"
 #include "invocation.hpp"
 #include "operations/import/options.hpp"
 #include "operations/query.hpp"
@@ -17,11 +16,9 @@
 namespace stela::cli {
 
 struct AppendCommand {
-  IncomingEvent incoming{};
+  Arguments arguments{};
   /// "-" for standard input.
   std::optional<std::string> data{};
-  std::vector<std::string> attributes{};
-  Expect expect = Expect::any;
 
   Result<void> run(Invocation& call) const;
 };

@@ -35,7 +35,9 @@ std::string summary_of(const Followed& followed) {
 Result<void> ConsumeCommand::run(Invocation& call) const {
   // A mistake in the URL should not leave a new store behind.
   STELA_TRY(STELA_TRY(topic_at(url, Membership::broadcast()))->open());
-  const Store store = STELA_TRY(call.open(OpenMode::create));
+  const Store store = STELA_TRY(advise_if_locked(
+      call.open(OpenMode::create),
+      "a follower must be its store's only writer, so stop that process or choose another folder"));
   const auto source =
       STELA_TRY(topic_at(url, group.empty() ? follower_group(store) : Membership::group(group)));
   const Followed followed =
@@ -47,8 +49,9 @@ Result<void> ConsumeCommand::run(Invocation& call) const {
 }
 
 Result<void> PromoteCommand::run(Invocation& call) const {
-  const StoreInfo info =
-      STELA_TRY(promote(call.store_path, {.source = source, .lock_timeout = call.lock_timeout}));
+  const StoreInfo info = STELA_TRY(advise_if_locked(
+      promote(call.store_path, {.source = source, .lock_timeout = call.lock_timeout}),
+      "a promotion changes the store's identity, so stop that process first"));
   if (call.json) {
     call.out.line(JsonObject()
                       .text("id", info.id)

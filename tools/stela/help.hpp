@@ -56,6 +56,12 @@ Examples:
 inline constexpr Help audit{"audit", "Show who changed what, the newest first", R"(Example:
   stela audit orders.db --limit 20)"};
 
+inline constexpr Help completion{"completion", "Print a script that completes commands in a shell",
+                                 R"help(Examples:
+  source <(stela completion bash)
+  stela completion zsh >"${fpath[1]}/_stela"
+  stela completion fish >~/.config/fish/completions/stela.fish)help"};
+
 inline constexpr Help verify{"verify", "Read everything and check it for damage", R"(Example:
   stela verify orders.db)"};
 

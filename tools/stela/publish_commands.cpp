@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <unistd.h>
 
 #include "base/errors.hpp"
@@ -73,7 +74,10 @@ Result<void> check_delivered(const Replayed& replayed) {
 
 Result<void> RelayCommand::run(Invocation& call) const {
   auto transport = STELA_TRY(transport_for(url, all_url_schemes()));
-  const Store store = STELA_TRY(call.open(OpenMode::existing));
+  const Store store = STELA_TRY(advise_if_locked(
+      call.open(OpenMode::existing),
+      "a relay runs inside the one process that writes, so add it to that one or stop it; "
+      "`stela replay` and `stela read --follow` work beside it"));
   const std::stop_token stop = stop_on_signal();
   if (!std::holds_alternative<FromBeginning>(options.start) && Outbox(store, name).status()) {
     tell(Colour::yellow, "warning",
@@ -91,6 +95,9 @@ Result<void> RelayCommand::run(Invocation& call) const {
   }
   STELA_TRY(stopped);
   STELA_TRY(relay.stop());
+  if (std::ranges::count(STELA_TRY(Outbox::names(store)), name) == 0) {
+    return make_error(ErrorCode::closed, "the relay {} has been removed", name);
+  }
   const RelayStatus status = STELA_TRY(relay.status());
   summarise(call, url == "-",
             call.json ? to_json(status)

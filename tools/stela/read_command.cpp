@@ -1,4 +1,5 @@
 #include "base/errors.hpp"
+#include "base/json_parser.hpp"
 #include "base/text.hpp"
 #include "base/time_text.hpp"
 #include "cloudevents/payload.hpp"

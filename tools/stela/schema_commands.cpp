@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <array>
 #include <ranges>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "commands.hpp"
 #include "operations/json_object.hpp"
+#include "operations/schema_addition.hpp"
 #include "schema/schema_text.hpp"
 #include "table.hpp"
 
@@ -70,16 +70,11 @@ JsonObject json_of(const schema::History& history) {
       .number("current", history.current + 1);
 }
 
-struct Wording {
-  std::string_view json;
-  std::string_view text;
-};
-
-/// By `schema::Registered`.
-constexpr std::array<Wording, 4> outcomes{{{"unchanged", "Already registered:"},
-                                           {"added", "Registered"},
-                                           {"revised", "Revised"},
-                                           {"rolled_back", "Went back to an earlier revision of"}}};
+std::string_view wording_of(std::string_view outcome) {
+  if (outcome == "unchanged") return "Already registered:";
+  if (outcome == "added") return "Registered";
+  return outcome == "revised" ? "Revised" : "Went back to an earlier revision of";
+}
 
 }  // namespace
 
@@ -99,20 +94,11 @@ Result<void> SchemaCheckCommand::run(Invocation& call) const {
 Result<void> SchemaAddCommand::run(Invocation& call) const {
   const auto source = STELA_TRY(schema::SchemaFile::read(file, include_folders));
   const auto registrations = STELA_TRY(registrations_in(source, choice));
-  const Store store = STELA_TRY(call.open(OpenMode::create));
-  const auto results = STELA_TRY(schema::register_layouts(store, registrations));
-  for (std::size_t index = 0; index < results.size(); ++index) {
-    const auto& [type, version, layout, declared] = registrations[index];
-    const Wording& outcome = outcomes.at(static_cast<std::size_t>(results[index]));
-    call.out.line(call.json ? JsonObject()
-                                  .text("type", type)
-                                  .number("version", version)
-                                  .text("outcome", outcome.json)
-                                  .str()
-                            : fmt::format("{} {} version {}.", outcome.text,
-                                          call.out.paint(Colour::yellow, type), version));
-  }
-  return store.close();
+  return call.perform("schema/add", arguments_of(registrations), [&](const Report& added) {
+    call.out.line(fmt::format("{} {} version {}.", wording_of(added["outcome"].text()),
+                              call.out.paint(Colour::yellow, added["type"].text()),
+                              added["version"].number()));
+  });
 }
 
 Result<void> SchemaListCommand::run(Invocation& call) {

@@ -4,7 +4,7 @@
 #include "commands.hpp"
 #include "operations/append.hpp"
 #include "operations/import/import.hpp"
-#include "operations/json_object.hpp"
+#include "operations/import/piece_sender.hpp"
 #include "operations/reports.hpp"
 #include "progress_bar.hpp"
 #include "signals.hpp"
@@ -40,21 +40,16 @@ std::string describe(const ImportSummary& summary) {
 }  // namespace
 
 Result<void> AppendCommand::run(Invocation& call) const {
-  IncomingEvent typed = incoming;
-  if (data) typed.event.data = *data == "-" ? STELA_TRY(read_payload_from_stdin()) : *data;
-  const IncomingEvent prepared =
-      STELA_TRY(prepare_append(std::move(typed), attributes, data.has_value()));
-  const Store store = STELA_TRY(call.open(OpenMode::create));
-  const std::string& stream = prepared.stream;
-  const Event event = STELA_TRY(fit_to_schema(store, prepared.event));
-  const Appended appended =
-      STELA_TRY(store.append(stream, expect, event, {.context = prepared.context}));
-  call.out.line(call.json ? to_json(appended)
-                          : fmt::format("{} {} at version {}, position {}.",
-                                        appended.repeated ? "Already in" : "Appended to",
-                                        call.out.paint(Colour::cyan, stream), appended.version,
-                                        appended.position));
-  return store.close();
+  Arguments complete = arguments;
+  if (data) complete.add("data", *data == "-" ? STELA_TRY(read_payload_from_stdin()) : *data);
+  // Bad input should not leave a new store behind.
+  const std::string stream = STELA_TRY(event_in(complete)).stream;
+  return call.perform("append", complete, [&](const Report& appended) {
+    call.out.line(fmt::format("{} {} at version {}, position {}.",
+                              appended["repeated"] ? "Already in" : "Appended to",
+                              call.out.paint(Colour::cyan, stream), appended["version"].number(),
+                              appended["position"].number()));
+  });
 }
 
 Result<void> ImportCommand::run(Invocation& call) const {
@@ -65,21 +60,22 @@ Result<void> ImportCommand::run(Invocation& call) const {
     return !stop.stop_requested();
   };
   Import checked = STELA_TRY(Import::check(file, options, progress));
-  const Store store = STELA_TRY(call.open(OpenMode::create));
+  const std::optional<Store> own = STELA_TRY(call.open_unless_served(OpenMode::create));
+  const Store store = own ? *own : STELA_TRY(call.open(OpenMode::read_only));
+  PieceSender sender(
+      [&](const Arguments& piece) { return call.perform("import/piece", piece, {}); });
   stop = stop_on_signal();
-  const ImportSummary summary = STELA_TRY(std::move(checked).commit_to(store, progress));
+  const ImportSummary summary =
+      STELA_TRY(own ? std::move(checked).commit_to(store, progress)
+                    : std::move(checked).commit_through(store, sender, progress));
   call.out.line(call.json ? to_json(summary) : describe(summary));
   return store.close();
 }
 
 Result<void> CompactCommand::run(Invocation& call) {
-  const Store store = STELA_TRY(call.open(OpenMode::existing));
-  STELA_TRY(store.compact());
-  STELA_TRY(store.close());
-  const std::uint64_t events = store.position().value;
-  call.out.line(call.json ? JsonObject().number("events", events).str()
-                          : fmt::format("Compacted {}.", counted(events, "event")));
-  return {};
+  return call.perform("compact", {}, [&](const Report& done) {
+    call.out.line(fmt::format("Compacted {}.", counted(done["events"].number(), "event")));
+  });
 }
 
 }  // namespace stela::cli

@@ -78,8 +78,4 @@ Result<void> CarriedSchemas::check_data(const IncomingEvent& incoming) const {
       bytes_attribute);
 }
 
-Result<void> CarriedSchemas::add_to(const Store& store) const {
-  return schema::merge_histories(store, histories_);
-}
-
 }  // namespace stela

@@ -25,7 +25,7 @@ class CarriedSchemas {
   Result<void> complete_from(const Store& store);
   Result<void> check_data(const IncomingEvent& incoming) const;
 
-  Result<void> add_to(const Store& store) const;
+  const std::vector<schema::History>& histories() const { return histories_; }
 
  private:
   std::vector<schema::History> histories_;

@@ -124,6 +124,12 @@ Result<void> Import::skip_stored(const Store& store, const Progress& progress) {
 }
 
 Result<ImportSummary> Import::commit_to(const Store& store, const Progress& progress) && {
+  PieceWriter writer(store);
+  return std::move(*this).commit_through(store, writer, progress);
+}
+
+Result<ImportSummary> Import::commit_through(const Store& store, ImportTarget& writer,
+                                             const Progress& progress) && {
   if (schemas_.has_unchecked()) {
     STELA_TRY(schemas_.complete_from(store));
     STELA_TRY(for_each_record("checking", progress, [&](const Record& record, std::size_t) {
@@ -131,9 +137,8 @@ Result<ImportSummary> Import::commit_to(const Store& store, const Progress& prog
     }));
   }
   STELA_TRY(skip_stored(store, progress));
-  STELA_TRY(schemas_.add_to(store));
+  STELA_TRY(writer.add_schemas(schemas_.histories()));
   const std::uint64_t wanted = skipped_.size() - summary_.skipped();
-  PieceWriter writer(store);
   std::optional<Error> failure;
   // A failed commit is no fault of the record that filled the piece, so it gets no line.
   const Result<void> read =
@@ -152,7 +157,7 @@ Result<ImportSummary> Import::commit_to(const Store& store, const Progress& prog
                       id_origin_ == IdOrigin::store ? "" : ", and importing again adds the rest");
   }
   summary_.imported = writer.stored();
-  summary_.position = store.position();
+  summary_.position = STELA_TRY(store.refresh());
   return summary_;
 }
 

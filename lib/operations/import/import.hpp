@@ -11,6 +11,7 @@
 #include "operations/import/input.hpp"
 #include "operations/import/options.hpp"
 #include "operations/import/summary.hpp"
+#include "operations/import/target.hpp"
 #include "operations/import/time_reader.hpp"
 #include "operations/progress.hpp"
 
@@ -28,6 +29,9 @@ class Import {
   /// are new, durably and in the file's order. If it fails or is stopped midway, the error says how
   /// many were stored.
   Result<ImportSummary> commit_to(const Store& store, const Progress& progress = {}) &&;
+  /// The same, but `store` is only read, and `writer` stores in it.
+  Result<ImportSummary> commit_through(const Store& store, ImportTarget& writer,
+                                       const Progress& progress) &&;
 
  private:
   Import(Input input, ImportOptions options, TimeReader times);

@@ -1,6 +1,7 @@
 #include "operations/import/piece_writer.hpp"
 
 #include "base/errors.hpp"
+#include "schema/registry.hpp"
 
 namespace stela {
 namespace {
@@ -9,6 +10,10 @@ namespace {
 constexpr std::size_t piece_bytes = 128 << 10;
 
 }  // namespace
+
+Result<void> PieceWriter::add_schemas(std::span<const schema::History> histories) {
+  return schema::merge_histories(store_, histories);
+}
 
 Result<void> PieceWriter::add(const IncomingEvent& incoming) {
   gathering_.append(incoming.stream, Expect::any, incoming.event, incoming.context);

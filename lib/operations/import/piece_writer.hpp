@@ -5,23 +5,20 @@
 
 #include <stela/store.hpp>
 
-#include "cloudevents/event_reader.hpp"
+#include "operations/import/target.hpp"
 
 namespace stela {
 
 /// Commits events in pieces and in order, gathering one piece while the one before is committed.
 /// Only one is ever in flight, so that none can be stored after an earlier one failed.
-class PieceWriter {
+class PieceWriter final : public ImportTarget {
  public:
   explicit PieceWriter(Store store) : store_(std::move(store)) {}
 
-  Result<void> add(const IncomingEvent& incoming);
-
-  /// Commits the rest, and makes all of it durable.
-  Result<void> finish();
-
-  /// How many events have been committed.
-  std::uint64_t stored() const { return stored_; }
+  Result<void> add_schemas(std::span<const schema::History> histories) override;
+  Result<void> add(const IncomingEvent& incoming) override;
+  Result<void> finish() override;
+  std::uint64_t stored() const override { return stored_; }
 
  private:
   Result<void> send();
