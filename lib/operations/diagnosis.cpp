@@ -103,7 +103,7 @@ class Examination {
             fmt::format("{} has {}, but is not running{}. Start the program that runs it, or if it "
                         "is no longer wanted, use `stela outbox remove`.",
                         title(relay), backlog(relay), cause),
-            is_inbox(relay) ? outbox("list", relay) : read_after(relay.cursor)};
+            show_waiting(relay)};
   }
 
   Problem outage(const RelayStatus& relay) const {
@@ -113,7 +113,7 @@ class Examination {
                     "mend its destination, and it goes on by itself. The last error: {}",
                     title(relay), to_the_second(*relay.outage_since),
                     roughly(status_.time - *relay.outage_since), backlog(relay), relay.last_error),
-        outbox("list", relay)};
+        show_waiting(relay)};
   }
 
   Problem dead_letters(const RelayStatus& relay) const {
@@ -151,6 +151,11 @@ class Examination {
 
   std::string outbox(std::string_view verb, const RelayStatus& relay) const {
     return fmt::format("stela outbox {} {} --name {}", verb, folder_, shell_word(relay.name));
+  }
+
+  std::string show_waiting(const RelayStatus& relay) const {
+    return is_inbox(relay) || relay.retrying != 0 ? outbox("list", relay)
+                                                  : read_after(relay.cursor);
   }
 
   std::string read_after(Position position) const {

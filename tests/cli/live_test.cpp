@@ -109,7 +109,7 @@ TEST_CASE_METHOD(Live, "status tells an outage from a relay that does not run") 
   CHECK(kinds_of(db).at(0) == "not_running");
   store.close().value();
   CHECK_THAT(problems_of(db)[0]["text"], Contains("no service has the store open"));
-  CHECK_THAT(paste(problems_of(db)[0]["run"]), Contains("Happened"));
+  CHECK_THAT(paste(problems_of(db)[0]["run"]), Contains("retrying"));
 }
 
 TEST_CASE_METHOD(Cli, "status learns from the service that it cannot write") {

@@ -163,9 +163,6 @@ TEST_CASE_METHOD(RelayFixture, "a damaged cursor is an error, never a new start"
   CHECK(code_of(Relay::start(store, "billing", memory)) == ErrorCode::damaged);
 }
 
-}  // namespace
-}  // namespace stela::testing
-
 TEST_CASE_METHOD(RelayFixture, "a skip during a retry is honoured, or else owned up to") {
   const bool is_being_sent = GENERATE(false, true);
   append("aa");
@@ -209,3 +206,6 @@ TEST_CASE_METHOD(RelayFixture, "long runs of held events are counted exactly") {
   CHECK(status.held == behind + ahead);
   CHECK(status.pending == 2);
 }
+
+}  // namespace
+}  // namespace stela::testing
