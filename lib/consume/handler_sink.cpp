@@ -3,6 +3,8 @@
 #include "base/errors.hpp"
 #include "base/log.hpp"
 #include "delivery/inbox_entry.hpp"
+#include "delivery/traced_send.hpp"
+#include "store/spans.hpp"
 
 namespace stela::consume {
 namespace {
@@ -27,6 +29,8 @@ Outcome outcome_of(const Error& error) {
 HandlerSink::HandlerSink(const Store& store, const std::optional<std::string>& name,
                          Handler handler, const RetryPolicy& retry)
     : store_(store),
+      name_(name.value_or("")),
+      tracer_(TracerSlot::of(store)),
       handler_(std::move(handler)),
       most_deaths_(std::max(retry.max_attempts, 3U) - 1),  // the first one finds nobody counting
       unit_(store) {
@@ -45,13 +49,16 @@ Result<void> HandlerSink::retire() {
 }
 
 void HandlerSink::send(std::span<Message> batch, std::stop_token stop) {
-  const Deadline enough = std::chrono::steady_clock::now() + longest_batch;
+  Deadline now = std::chrono::steady_clock::now();
+  const Deadline enough = now + longest_batch;
   std::size_t done = 0;
   for (Message& message : batch) {
     // The events that one stored event has become stay together.
     const bool may_end = done > 0 && message.event.position != batch[done - 1].event.position;
-    if (may_end && (stop.stop_requested() || std::chrono::steady_clock::now() > enough)) break;
+    if (may_end && (stop.stop_requested() || now > enough)) break;
     Result<Outcome> outcome = deliver(message);
+    const Deadline began = std::exchange(now, std::chrono::steady_clock::now());
+    if (std::exchange(has_called_, false)) meters_->handlings.observe(now - began);
     message.outcome = outcome ? *std::move(outcome) : outcome_of(outcome.error());
     ++done;
     if (message.outcome.verdict != Verdict::accepted) break;
@@ -82,7 +89,20 @@ Result<Outcome> HandlerSink::call(const Message& message, const EventView& event
 
 Result<Outcome> HandlerSink::transact(const EventView& event, std::uint32_t attempt,
                                       Record record) {
-  const auto scope = ContextScope::caused_by(event);
+  has_called_ = true;
+  std::shared_ptr<Tracer> tracer = tracer_.get();
+  if (!tracer) return transact_for(event, event, attempt, record);
+  OpenSpan span(std::move(tracer), SpanKind::handle, name_, event.context, &event, attempt);
+  EventView cause = event;
+  span.stamp(cause.context);
+  Result<Outcome> outcome = transact_for(cause, event, attempt, record);
+  span.end(outcome ? delivery::span_error(*outcome) : outcome.error().message);
+  return outcome;
+}
+
+Result<Outcome> HandlerSink::transact_for(const EventView& cause, const EventView& event,
+                                          std::uint32_t attempt, Record record) {
+  const auto scope = ContextScope::caused_by(cause);
   detail::Work& work = detail::Work::of(unit_);
   work.assign(event.context.tenant, attempt);
   std::optional<Outcome> declined;

@@ -8,7 +8,9 @@
 #include <stela/handler.hpp>
 
 #include "consume/crash_guard.hpp"
+#include "delivery/meters.hpp"
 #include "domain/work.hpp"
+#include "store/tracer_slot.hpp"
 
 namespace stela::consume {
 
@@ -22,6 +24,8 @@ class HandlerSink : public Transport {
 
   BatchLimits limits() const override { return {.keeps_order = true}; }
   void send(std::span<Message> batch, std::stop_token stop) override;
+
+  const std::shared_ptr<delivery::Meters>& meters() const { return meters_; }
 
  protected:
   /// Adds the record of a successful call to its work.
@@ -43,8 +47,16 @@ class HandlerSink : public Transport {
 
  private:
   Result<Outcome> transact(const EventView& event, std::uint32_t attempt, Record record);
+  /// What the handler appends takes its context from `cause`.
+  Result<Outcome> transact_for(const EventView& cause, const EventView& event,
+                               std::uint32_t attempt, Record record);
 
   Store store_;
+  std::string name_;
+  const TracerSlot& tracer_;
+  std::shared_ptr<delivery::Meters> meters_ = std::make_shared<delivery::Meters>();
+  /// Whether the message in hand has reached the handler.
+  bool has_called_ = false;
   Handler handler_;
   std::uint32_t most_deaths_;
   std::optional<CrashGuard> crashes_;

@@ -35,6 +35,7 @@ Result<Relay> start_relay(const Store& store, const std::optional<std::string>& 
   const auto sink = std::make_shared<consume::SubscriptionSink>(non_owning(store), name,
                                                                 std::move(handler), options.retry);
   plan.sink = sink;
+  plan.handler_meters = sink->meters();
   if (name) plan.sidecar = sink;
   return RelayThread::start(store, std::move(plan));
 }

@@ -7,6 +7,8 @@
 #include "base/errors.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "delivery/traced_send.hpp"
+#include "store/tracer_slot.hpp"
 
 namespace stela::delivery {
 namespace {
@@ -86,11 +88,13 @@ Runner::Runner(Job job, Doorbell& doorbell)
   // A translation's types and keys are its own, and the original's are not to be published.
   machine_.ledger().announce_skips(job_.sink->feeds_followers() && !job_.options.translate,
                                    moment().wall);
+  job_.meters->is_running = true;
 }
 
 Result<void> Runner::run(const std::stop_token& stop) {
   const std::stop_callback wake(stop, [this] { doorbell_.ring(); });
   Lock lock(mutex_);
+  thread_ = std::this_thread::get_id();
   Result<void> outcome;
   while (outcome && !stop.stop_requested() && !retired_) {
     if (reached_end(moment())) break;
@@ -99,9 +103,13 @@ Result<void> Runner::run(const std::stop_token& stop) {
   if (!retired_) {
     machine_.interrupt(moment());
     if (!outcome && !job_.end) note_error(outcome.error());  // a job with an end returns it
+    announce_news(moment());
     save_due_ = {};
     save_if_due(moment());
+    hand_over_dead_letters(lock);
   }
+  job_.meters->is_running = false;
+  thread_ = {};
   ended_ = outcome;
   changed_.notify_all();
   return outcome;
@@ -110,6 +118,7 @@ Result<void> Runner::run(const std::stop_token& stop) {
 Result<void> Runner::retire() {
   const Lock lock(mutex_);
   retired_ = true;
+  job_.meters->is_running = false;
   changed_.notify_all();
   machine_.interrupt(moment());
   if (job_.tables) STELA_TRY(job_.tables->note_stopped());
@@ -129,12 +138,13 @@ std::optional<Result<void>> Runner::use_ledger(const LedgerAction& action, Durab
 Result<void> Runner::drain(Deadline deadline) {
   const Position target = job_.feed->last();
   Lock lock(mutex_);
+  STELA_TRY(refuse_own_thread());
   const auto entry = drain_targets_.insert(target);
   const Deadline since = drain_began_.value_or(moment().steady);
   drain_began_ = since;
   bool drained = false;
   wait_until(changed_, lock, deadline, [&] {
-    drained = machine_.drained(target, since, moment());
+    drained = !is_telling_ && machine_.drained(target, since, moment());
     return drained || ended_ || retired_ || store_error_ || obstacle_;
   });
   drain_targets_.erase(entry);
@@ -149,10 +159,17 @@ Result<void> Runner::drain(Deadline deadline) {
 
 Result<void> Runner::wait(Deadline deadline) {
   Lock lock(mutex_);
+  STELA_TRY(refuse_own_thread());
   if (!wait_until(changed_, lock, deadline, [&] { return ended_ || retired_; })) {
     return make_error(ErrorCode::timed_out, "{} was still running at the deadline", job_.label);
   }
   return ended_.value_or(Result<void>());
+}
+
+Result<void> Runner::refuse_own_thread() const {
+  if (thread_ != std::this_thread::get_id() || retired_) return {};
+  return make_error(ErrorCode::bad_input, "{} cannot be waited for from its own thread",
+                    job_.label);
 }
 
 Step Runner::plan(Moment now) {
@@ -175,6 +192,8 @@ Result<void> Runner::step(Lock& lock, const std::stop_token& stop) {
   const Step next = plan(now);
   announce_news(now);
   save_if_due(now);
+  hand_over_dead_letters(lock);
+  if (retired_) return {};
   if (!drain_targets_.empty() && machine_.drained(*drain_targets_.begin(), *drain_began_, now)) {
     changed_.notify_all();
   }
@@ -206,6 +225,7 @@ Result<void> Runner::read(Lock& lock) {
     const Unlocked unlocked(lock);
     shaper_.shape(window);
   }
+  if (window.fault) job_.meters->count(window.fault->verdict);
   if (!retired_) machine_.begin(moment());
   return {};
 }
@@ -214,16 +234,32 @@ Result<void> Runner::send(Lock& lock, const std::stop_token& stop) {
   const std::span<Message> batch = machine_.batch();
   {
     const Unlocked unlocked(lock);
-    send_guarded(*job_.sink, batch, stop);
+    const auto transmit = [&](std::span<Message> messages) {
+      const Deadline began = std::chrono::steady_clock::now();
+      send_guarded(*job_.sink, messages, stop);
+      job_.meters->sends.observe(std::chrono::steady_clock::now() - began);
+    };
+    if (const auto tracer = job_.calls_handler ? nullptr : TracerSlot::of(job_.store).get()) {
+      send_traced(tracer, batch, transmit);
+    } else {
+      transmit(batch);
+    }
   }
   if (retired_) return {};
   machine_.report(moment());
+  Result<void> outcome;
+  std::uint64_t accepted = 0;
   for (const Message& message : batch) {
-    if (message.outcome.verdict == Verdict::gone) {
-      return Error{ErrorCode::io, message.outcome.error};
+    const Verdict verdict = message.outcome.verdict;
+    if (verdict == Verdict::accepted) {
+      ++accepted;
+      continue;
     }
+    job_.meters->count(verdict);
+    if (verdict == Verdict::gone && outcome) outcome = Error{ErrorCode::io, message.outcome.error};
   }
-  return {};
+  job_.meters->count(Verdict::accepted, accepted);
+  return outcome;
 }
 
 bool Runner::reached_end(Moment now) const {
@@ -272,8 +308,11 @@ void Runner::note_error(const Error& error) {
 
 void Runner::announce_news(Moment now) {
   Ledger& ledger = machine_.ledger();
-  // A destination that flaps is reported only now and then.
   const Cursor& cursor = ledger.cursor();
+  if (!std::exchange(in_outage_, cursor.outage_since.has_value()) && in_outage_) {
+    job_.meters->outages.add();
+  }
+  // A destination that flaps is reported only now and then.
   if (cursor.outage_since && !outage_logged_ && now.steady >= next_outage_warning_) {
     log(LogLevel::warning,
         fmt::format("{}: waiting out an outage: {}", job_.label, cursor.last_error));
@@ -285,9 +324,23 @@ void Runner::announce_news(Moment now) {
   for (const Publication& dead : ledger.take_dead_letters()) {
     log(LogLevel::error, fmt::format("{}: the event at position {} of {} is a dead letter: {}",
                                      job_.label, dead.position, dead.stream, dead.error));
-    if (job_.on_dead_letter) job_.on_dead_letter(dead);
+    job_.meters->dead_letters.add();
+    if (job_.on_dead_letter) untold_.push_back(dead);
     save_due_ = {};  // an operator who reads that will look for it
   }
+}
+
+void Runner::hand_over_dead_letters(Lock& lock) {
+  // After a failed save they wait for the next one.
+  if (untold_.empty() || machine_.ledger().changes().any) return;
+  is_telling_ = true;
+  {
+    const Unlocked unlocked(lock);
+    if (job_.tables) (void)job_.store.sync();  // a failure is logged, and stops the store
+    for (const Publication& dead : untold_) job_.on_dead_letter(dead);
+  }
+  untold_.clear();
+  is_telling_ = false;
 }
 
 }  // namespace stela::delivery

@@ -8,6 +8,8 @@
 #include <set>
 #include <stop_token>
 #include <string>
+#include <thread>
+#include <vector>
 
 #include <stela/store.hpp>
 #include <stela/transport.hpp>
@@ -15,6 +17,7 @@
 #include "base/doorbell.hpp"
 #include "delivery/feed.hpp"
 #include "delivery/machine.hpp"
+#include "delivery/meters.hpp"
 #include "delivery/shaper.hpp"
 #include "delivery/tables.hpp"
 
@@ -41,8 +44,11 @@ struct Job {
   std::optional<Position> end{};
   /// Receives the cursor after each read.
   std::function<void(Position)> progress{};
-  /// Told of each new dead letter, under the runner's lock.
+  /// Told of each new dead letter once it is durable, outside the runner's lock.
   std::function<void(const Publication&)> on_dead_letter{};
+  std::shared_ptr<Meters> meters = std::make_shared<Meters>();
+  /// Such a sink has spans of its own.
+  bool calls_handler = false;
 };
 
 using LedgerAction = std::function<Result<void>(Ledger&)>;
@@ -86,6 +92,8 @@ class Runner {
   Result<void> save(Durability durability);
   void note_error(const Error& error);
   void announce_news(Moment now);
+  void hand_over_dead_letters(Lock& lock);
+  Result<void> refuse_own_thread() const;
 
   Job job_;
   Doorbell& doorbell_;
@@ -105,6 +113,11 @@ class Runner {
   /// What `run` returned.
   std::optional<Result<void>> ended_;
   bool retired_ = false;
+  std::thread::id thread_;
+  /// Dead letters for `on_dead_letter`. Only the thread of `run` uses them.
+  std::vector<Publication> untold_;
+  bool is_telling_ = false;
+  bool in_outage_ = false;
   bool outage_logged_ = false;
   Deadline next_outage_warning_;
 };

@@ -11,6 +11,7 @@
 #include "relay/relay_thread.hpp"
 #include "store/companion.hpp"
 #include "store/lock_holder.hpp"
+#include "store/vitals.hpp"
 
 namespace stela {
 namespace {
@@ -42,8 +43,8 @@ Service service_of(const Store& store) {
     return service;
   }
   service.contact = Service::Contact::answers;
-  if (const auto usable = store.commit({}, Durability::buffered); !usable)
-    service.write_error = usable.error().message;
+  if (const auto vitals = vitals_of(store); vitals && !vitals->writable)
+    service.write_error = vitals->writable.error().message;
   const std::string prefix = relay_key("");
   for (const auto& [key, companion] : companions_of(store, prefix)) {
     std::string name = key.substr(prefix.size());

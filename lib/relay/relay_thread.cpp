@@ -9,6 +9,7 @@
 #include "base/event_rules.hpp"
 #include "base/log.hpp"
 #include "base/uuid.hpp"
+#include "relay/dead_letters.hpp"
 #include "store/tenancy.hpp"
 
 namespace stela {
@@ -69,18 +70,25 @@ std::shared_ptr<RelayThread> RelayThread::find(const Store& store, const std::st
   return thread->runner_ ? thread : nullptr;
 }
 
-bool RelayThread::is_running() {
-  const Result<void> ended = runner_->wait({});
-  return !ended && ended.error().code == ErrorCode::timed_out;
-}
-
 RelayThread::RelayThread(const Store& store, const RelayPlan& plan)
     : store_(non_owning(store)),
       name_(plan.name ? *plan.name : Uuid::random().str()),
       label_(plan.name ? fmt::format("the {} \"{}\"", plan.noun, name_)
                        : fmt::format("an unnamed {}", plan.noun)),
+      named_noun_(plan.name ? plan.noun : ""),
+      meters_(plan.handler_meters ? plan.handler_meters : std::make_shared<delivery::Meters>()),
       follows_store_(!plan.feed),
       doorbell_(plan.doorbell) {}
+
+std::vector<RelayThread::Metered> RelayThread::meters_of(const Store& store) {
+  std::vector<Metered> all;
+  for (const auto& [key, companion] : companions_of(store, relay_key(""))) {
+    const auto* thread = dynamic_cast<const RelayThread*>(companion.get());
+    if (thread == nullptr || thread->named_noun_.empty()) continue;
+    all.push_back({thread->name_, thread->named_noun_, thread->meters_});
+  }
+  return all;
+}
 
 Result<void> RelayThread::stop(Deadline deadline) {
   request_stop();
@@ -119,7 +127,12 @@ Result<void> RelayThread::launch(RelayPlan plan) {
                     .sink = std::move(plan.sink),
                     .options = std::move(plan.options),
                     .start = std::move(ledger),
-                    .on_dead_letter = std::move(plan.on_dead_letter)};
+                    .meters = meters_,
+                    .calls_handler = plan.handler_meters != nullptr};
+  job.on_dead_letter = [this, then = std::move(plan.on_dead_letter)](const Publication& dead) {
+    announce_dead_letter(store_, {name_, dead});
+    if (then) then(dead);
+  };
   if (plan.name) job.tables.emplace(store_, name_, std::move(plan.sidecar));
   if (follows_store_) {
     job.feed = std::make_shared<delivery::Reader>(store_, std::move(plan.scope));

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <stela/relay.hpp>
 
@@ -37,6 +38,8 @@ struct RelayPlan {
   /// To be rung when `feed` has more.
   std::shared_ptr<Doorbell> doorbell = std::make_shared<Doorbell>();
   std::function<void(const Publication&)> on_dead_letter{};
+  /// Set if the sink calls a handler, and times that in these.
+  std::shared_ptr<delivery::Meters> handler_meters{};
 };
 
 /// A running relay. Its thread shares in owning it, so that it can be abandoned in a hung send.
@@ -55,9 +58,17 @@ class RelayThread final : public Companion, public std::enable_shared_from_this<
   Result<void> stop(Deadline deadline);
 
   /// Whether it has neither been stopped nor ended by itself.
-  bool is_running();
+  bool is_running() const { return meters_->is_running; }
 
   delivery::Runner& runner() { return *runner_; }
+
+  /// Of the store's named relays, subscriptions and inboxes, until they are stopped.
+  struct Metered {
+    std::string name;
+    std::string_view noun;
+    std::shared_ptr<const delivery::Meters> meters;
+  };
+  static std::vector<Metered> meters_of(const Store& store);
 
   void on_commit() override {
     if (follows_store_) doorbell_->ring();
@@ -73,6 +84,9 @@ class RelayThread final : public Companion, public std::enable_shared_from_this<
   Store store_;
   std::string name_;
   std::string label_;
+  /// Empty if it has no name.
+  std::string_view named_noun_;
+  std::shared_ptr<delivery::Meters> meters_;
   bool follows_store_;
   std::shared_ptr<Doorbell> doorbell_;
   std::once_flag detached_;

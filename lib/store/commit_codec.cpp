@@ -166,6 +166,29 @@ Result<Commit> CommitCodec::for_tenant(const Commit& commit, std::string_view te
   return moved;
 }
 
+Commit CommitCodec::with_contexts(const Commit& commit, Visitor<ContextView&> edit) {
+  Commit edited = commit;
+  edited.appends_.clear();
+  for_each_append(commit, [&](const PendingAppend& append) {
+    std::string segments;
+    append.for_each_segment([&](const Segment& segment) {
+      ContextView context = decode_context(segment.body);
+      edit(context);
+      std::string body;
+      put_context(body, context);
+      body.append(segment.body.substr(context_of_body(segment.body).size()));
+      put_fixed(segments, static_cast<std::uint32_t>(segment.count));
+      put_fixed(segments, static_cast<std::uint32_t>(body.size()));
+      segments.append(body);
+    });
+    put_fixed(edited.appends_,
+              header_of(append.name, append.expect, append.count, segments.size()));
+    edited.appends_.append(append.prefix).append(segments);
+    return true;
+  });
+  return edited;
+}
+
 Commit& Commit::append(std::string_view stream, Expect expect, EventSpan events,
                        const Context& context) {
   CommitCodec::append(*this, stream, expect, events, Scopes::completed(context));

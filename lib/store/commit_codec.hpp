@@ -124,6 +124,9 @@ class CommitCodec {
   /// `commit` with all that names no tenant given to `tenant`. Fails if it names another.
   static Result<Commit> for_tenant(const Commit& commit, std::string_view tenant);
 
+  /// `commit` with the context of each append, but for its tenant, as `edit` leaves it.
+  static Commit with_contexts(const Commit& commit, Visitor<ContextView&> edit);
+
  private:
   friend class Commit;
 

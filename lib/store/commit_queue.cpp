@@ -64,7 +64,10 @@ void CommitQueue::commit(Request& request) {
 Result<void> CommitQueue::commit_async(std::unique_ptr<AsyncRequest> async) {
   Lock lock(mutex_);
   if (closed_) return closed_error();
-  STELA_TRY(completions_->admit(async->commit));
+  if (Result<void> admitted = completions_->admit(async->commit); !admitted) {
+    meters_->refused.add();
+    return admitted;
+  }
   async->request.commit = &async->commit;
   const bool wake = enqueue(async->request);
   open_.async.push_back(std::move(async));
@@ -75,6 +78,7 @@ Result<void> CommitQueue::commit_async(std::unique_ptr<AsyncRequest> async) {
 
 bool CommitQueue::enqueue(Request& request) {
   const bool had_work = has_work_to_lead();
+  if (open_.requests.empty()) open_.first_arrival = std::chrono::steady_clock::now();
   open_.requests.push_back(&request);
   open_.bytes += request.commit->bytes();
   open_size_.store(open_.requests.size(), std::memory_order_relaxed);
@@ -110,6 +114,7 @@ void CommitQueue::lead(Lock& lock) {
     lock.unlock();
   }
   writer_.acknowledge(group.requests, std::move(written));
+  measure(group);
   const std::size_t callers = group.requests.size() - group.async.size();
   const std::size_t waiting = open_size_.load(std::memory_order_relaxed);
   gates_[number % gates_.size()].pass(number, std::exchange(group.sleepers, 0));
@@ -121,6 +126,25 @@ void CommitQueue::lead(Lock& lock) {
   finished_number_ = number;
   expected_size_ = callers > 0 ? callers + waiting : 0;
   finished_.notify_all();
+}
+
+void CommitQueue::measure(const Group& group) {
+  const std::size_t size = group.requests.size();
+  meters_->durations.observe(std::chrono::steady_clock::now() - group.first_arrival, size);
+  meters_->group_sizes.observe(size);
+  for (const Request* request : group.requests) {
+    if (request->error) meters_->count(request->error->code);
+  }
+}
+
+Vitals CommitQueue::vitals() {
+  Vitals vitals{.commits = meters_, .writable = writer_.check_usable()};
+  const Lock lock(mutex_);
+  if (groups_in_flight() > 0) {
+    const Group& oldest = led_[(finished_number_ + 1) % led_.size()];
+    vitals.longest_wait = std::chrono::steady_clock::now() - oldest.first_arrival;
+  }
+  return vitals;
 }
 
 /// A few callers that commit in a loop fall into two groups, which take turns at the disk. Waiting

@@ -10,6 +10,7 @@
 
 #include "store/completions.hpp"
 #include "store/request.hpp"
+#include "store/vitals.hpp"
 
 namespace stela {
 
@@ -28,6 +29,9 @@ class CommitQueue {
 
   Result<void> commit_async(std::unique_ptr<AsyncRequest> async);
 
+  /// All but the stalls.
+  Vitals vitals();
+
   /// Finishes the accepted requests, and refuses others.
   void close(Deadline deadline);
 
@@ -38,6 +42,7 @@ class CommitQueue {
     std::vector<Request*> requests;
     AsyncRequests async;
     std::size_t bytes = 0;
+    Deadline first_arrival;
     /// Callers that sleep until the group is done.
     std::uint32_t sleepers = 0;
   };
@@ -57,11 +62,13 @@ class CommitQueue {
   std::uint32_t groups_in_flight() const { return open_number_ - 1 - finished_number_; }
   bool has_work_to_lead() const;
   void lead(Lock& lock);
+  void measure(const Group& group);
   void await_company(Lock& lock);
   void run_thread();
 
   GroupWriter& writer_;
   std::shared_ptr<Completions> completions_;
+  std::shared_ptr<CommitMeters> meters_ = std::make_shared<CommitMeters>();
   std::array<Gate, 4> gates_;
 
   std::mutex mutex_;

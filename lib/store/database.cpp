@@ -4,6 +4,7 @@
 #include <rocksdb/env.h>
 
 #include "base/errors.hpp"
+#include "store/stall_watch.hpp"
 #include "store/stream_memtable.hpp"
 #include "store/tidier.hpp"
 #include "store/tuning.hpp"
@@ -65,6 +66,7 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role
   options.create_if_missing = options.create_missing_column_families = role == Role::creator;
 
   options.listeners.push_back(database->tidier_);
+  options.listeners.push_back(database->stall_watch_);
 
   rocksdb::DB* db = nullptr;
   rocksdb::Status status;
@@ -85,7 +87,8 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role
   return database;
 }
 
-Database::Database() : tidier_(std::make_shared<Tidier>()) {}
+Database::Database()
+    : tidier_(std::make_shared<Tidier>()), stall_watch_(std::make_shared<StallWatch>()) {}
 
 Database::~Database() {
   if (!db_) return;

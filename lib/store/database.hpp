@@ -26,6 +26,7 @@ class WriteBatch;
 
 namespace stela {
 
+class StallWatch;
 class StreamMemtables;
 class Tidier;
 
@@ -113,6 +114,8 @@ class Database {
   /// For a follower: reads what the writer has added.
   Result<void> catch_up() const;
 
+  const StallWatch& stall_watch() const { return *stall_watch_; }
+
  private:
   rocksdb::ColumnFamilyHandle* handle(Family family) const {
     return handles_[static_cast<std::size_t>(family)];
@@ -121,6 +124,7 @@ class Database {
   bool follows_ = false;
   mutable std::atomic<bool> compacting_cancelled_ = false;
   std::shared_ptr<Tidier> tidier_;
+  std::shared_ptr<StallWatch> stall_watch_;
   std::shared_ptr<const StreamMemtables> stream_memtables_;
   std::unique_ptr<rocksdb::Env> env_;
   std::unique_ptr<rocksdb::DB> db_;

@@ -7,18 +7,21 @@
 
 namespace stela {
 
+Result<DiskGuard::Space> DiskGuard::space() const {
+  struct statvfs volume{};
+  if (::statvfs(folder_.c_str(), &volume) != 0) {
+    return errno_error("cannot measure the free space at " + folder_);
+  }
+  return Space{volume.f_bavail * volume.f_frsize,
+               reserve_.value_or(std::min(memory_budget_, volume.f_blocks * volume.f_frsize / 10))};
+}
+
 Result<void> DiskGuard::measure(std::uint64_t commit_bytes) {
   // An event is in the log twice, and in table files twice before that log is retired.
   constexpr std::uint64_t copies = 4;
   constexpr std::uint64_t largest_allowance = 256 << 10;
 
-  struct statvfs volume{};
-  if (::statvfs(folder_.c_str(), &volume) != 0) {
-    return errno_error("cannot measure the free space at " + folder_);
-  }
-  const std::uint64_t free = volume.f_bavail * volume.f_frsize;
-  const std::uint64_t reserve =
-      reserve_.value_or(std::min(memory_budget_, volume.f_blocks * volume.f_frsize / 10));
+  const auto [free, reserve] = STELA_TRY(space());
   const std::uint64_t room = (free - std::min(free, reserve)) / copies;
   if (room < commit_bytes) {
     allowance_ = 0;

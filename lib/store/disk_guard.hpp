@@ -17,6 +17,14 @@ class DiskGuard {
         reserve_(options.min_free_disk_bytes),
         memory_budget_(options.memory_budget) {}
 
+  struct Space {
+    std::uint64_t free_bytes = 0;
+    /// What appends must leave free.
+    std::uint64_t reserve_bytes = 0;
+  };
+
+  Result<Space> space() const;
+
   Result<void> admit(std::uint64_t commit_bytes) {
     if (commit_bytes >= allowance_) return measure(commit_bytes);
     allowance_ -= commit_bytes;

@@ -12,6 +12,7 @@
 #include "store/follower.hpp"
 #include "store/publisher.hpp"
 #include "store/status.hpp"
+#include "store/tracer_slot.hpp"
 #include "store/view.hpp"
 #include "store/writer.hpp"
 
@@ -37,6 +38,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   const StoreOptions& options() const { return options_; }
   const Identity& identity() const { return identity_; }
   Publisher& publisher() { return publisher_; }
+  TracerSlot& tracer() { return tracer_; }
 
   void* attachment(std::shared_ptr<void> (*make)()) {
     std::call_once(attached_, [&] { attachment_ = make(); });
@@ -82,6 +84,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   StoreOptions options_;
   Identity identity_;
   Publisher publisher_;
+  TracerSlot tracer_;
 
   mutable std::mutex database_mutex_;
   std::shared_ptr<const Database> database_;

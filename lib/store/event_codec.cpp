@@ -63,6 +63,17 @@ std::string_view context_of_body(std::string_view body) {
   return body.substr(0, body.size() - in.rest().size());
 }
 
+ContextView decode_context(std::string_view body) {
+  ContextView context;
+  ByteReader in(body);
+  std::uint64_t present = in.varint();
+  for (const auto& field : stored_context_fields) {
+    if ((present & 1) != 0) context.*field.member = in.text();
+    present >>= 1;
+  }
+  return context;
+}
+
 void put_event(std::string& body, const Event& event, std::string_view stream) {
   const std::uint64_t present = fields_of(event, stream);
   put_varint(body, present);

@@ -21,6 +21,8 @@ void put_event(std::string& body, const Event& event, std::string_view stream);
 
 /// The start of `body`, up to its first event.
 std::string_view context_of_body(std::string_view body);
+/// Without the tenant, which is no part of a body.
+ContextView decode_context(std::string_view body);
 
 /// Consecutive events of one append, and their place.
 struct Segment {

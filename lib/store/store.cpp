@@ -11,6 +11,7 @@
 #include "store/row_reads.hpp"
 #include "store/stream_reads.hpp"
 #include "store/tenancy.hpp"
+#include "store/traced_commit.hpp"
 #include "store/verify.hpp"
 
 namespace stela {
@@ -73,7 +74,12 @@ Result<Request> commit_and_wait(Engine& engine, const Commit& commit,
   STELA_TRY(commit.check());
   Request request{.commit = &commit,
                   .durability = durability.value_or(engine.options().durability)};
-  STELA_TRY(writer_of(engine))->queue().commit(request);
+  CommitQueue& queue = STELA_TRY(writer_of(engine))->queue();
+  if (const auto traced = trace_commit(engine.tracer(), commit)) {
+    traced->commit(queue, request);
+  } else {
+    queue.commit(request);
+  }
   return request;
 }
 
@@ -83,7 +89,11 @@ Result<void> submit(Engine& engine, std::unique_ptr<AsyncRequest> async,
   if (const Context* scoped = Scopes::context())
     async->context = std::make_unique<Context>(*scoped);
   async->request.durability = durability.value_or(engine.options().durability);
-  return STELA_TRY(writer_of(engine))->queue().commit_async(std::move(async));
+  CommitQueue& queue = STELA_TRY(writer_of(engine))->queue();
+  if (const auto traced = trace_commit(engine.tracer(), async->commit)) {
+    return traced->commit_async(queue, std::move(async));
+  }
+  return queue.commit_async(std::move(async));
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "consume/follow/inlet.hpp"
 #include "store/companion.hpp"
 #include "store/folder_stamp.hpp"
+#include "store/spans.hpp"
 #include "store/tenancy.hpp"
 #include "transport/backoff.hpp"
 
@@ -20,13 +21,17 @@ namespace stela {
 namespace following {
 namespace {
 
-/// Ends a follower when its store closes.
-class Closing final : public Companion {
+/// Shows a follower to its store, which measures it, and ends it when it closes.
+class Presence final : public consume::Receiver {
  public:
+  explicit Presence(std::string topic) : inlet(std::move(topic)) {}
+
+  consume::Reception reception() const override { return inlet.reception(); }
   void on_commit() override {}
   void request_stop() override { stop.request_stop(); }
   void await_stop(Deadline /*deadline*/) override {}
 
+  Inlet inlet;
   std::stop_source stop;
 };
 
@@ -103,10 +108,11 @@ class Copier {
   Followed counts_;
 };
 
-Result<Followed> run(const Store& store, Source& source, bool drain, const std::stop_token& stop) {
-  Doorbell doorbell;
+Result<Followed> run(const Store& store, Source& source, Inlet& inlet, bool drain,
+                     const std::stop_token& stop) {
+  const Untraced exact_copies;
+  Doorbell& doorbell = inlet.doorbell();
   const std::stop_callback wake(stop, [&] { doorbell.ring(); });
-  Inlet inlet("following " + source.origin().topic, doorbell);
   Result<void> read;
   std::atomic<bool> has_source_ended = false;
   const std::jthread reader([&](const std::stop_token& enough) {
@@ -141,13 +147,14 @@ Result<Followed> follow(const Store& store, const std::shared_ptr<Source>& sourc
     return Error{ErrorCode::read_only, "a follower needs a store that is open for writing"};
   }
   STELA_TRY(source->open());
-  const auto closing = std::make_shared<following::Closing>();
+  const auto presence = std::make_shared<following::Presence>(source->origin().topic);
   const std::string name = "follow/" + Uuid::random().str();
-  STELA_TRY(attach(store, name, closing));
+  STELA_TRY(attach(store, name, presence));
   const absl::Cleanup leave = [&] { detach(store, name); };
-  const std::stop_callback pass_on(options.stop, [&] { closing->request_stop(); });
+  const std::stop_callback pass_on(options.stop, [&] { presence->request_stop(); });
   const ContextScope only_the_senders = ContextScope::exactly({});
-  return following::run(Tenancy::whole(store), *source, options.drain, closing->stop.get_token());
+  return following::run(Tenancy::whole(store), *source, presence->inlet, options.drain,
+                        presence->stop.get_token());
 }
 
 // A copy that shared its original's group would get only some partitions, and never see a gap.

@@ -41,6 +41,7 @@ Receipt Inlet::accept(const Inbound& message) {
                        .forked_after = message.forked_after});
   }
   gathered_.sender_places.push_back(static_cast<std::uint32_t>(senders.size() - 1));
+  if (!gathered_.first_time) gathered_.first_time = message.event.time;
   gathered_.events.add(message.event);
   doorbell_.ring();
   return gathered_.after + gathered_.size();
@@ -54,7 +55,7 @@ void Inlet::caught_up() {
 
 void Inlet::set_trouble(std::string_view why) {
   const std::lock_guard lock(mutex_);
-  if (std::exchange(has_trouble_, !why.empty()) == !why.empty()) return;
+  if (std::exchange(trouble_, why).empty() == why.empty()) return;
   log(LogLevel::warning, why.empty() ? fmt::format("{}: the outage is over", label_)
                                      : fmt::format("{}: waiting out an outage: {}", label_, why));
 }
@@ -63,17 +64,30 @@ void Inlet::take(Batch& batch) {
   batch.events.clear();
   batch.sender_places.clear();
   batch.senders.clear();
+  batch.first_time.reset();
   batch.catches_up = false;
   const std::lock_guard lock(mutex_);
   batch.after = gathered_.after + gathered_.size();
   std::swap(batch, gathered_);
   taken_events_ = batch.size();
   taken_bytes_ = batch.events.bytes();
+  first_taken_time_ = batch.first_time;
 }
 
 void Inlet::make_room() {
   const std::lock_guard lock(mutex_);
   taken_events_ = taken_bytes_ = 0;
+  first_taken_time_.reset();
+}
+
+consume::Reception Inlet::reception() const {
+  const std::lock_guard lock(mutex_);
+  return {.kind = "follower",
+          .name = topic_,
+          .received = gathered_.after.value + gathered_.size(),
+          .unacknowledged = taken_events_ + gathered_.size(),
+          .waiting_since = first_taken_time_ ? first_taken_time_ : gathered_.first_time,
+          .trouble = trouble_};
 }
 
 }  // namespace stela::following

@@ -9,6 +9,7 @@
 
 #include "base/doorbell.hpp"
 #include "base/event_buffer.hpp"
+#include "consume/receiver.hpp"
 
 namespace stela::following {
 
@@ -20,6 +21,8 @@ struct Batch {
   std::vector<Sender> senders;
   /// Of the message before the first.
   Receipt after;
+  /// Of the first event.
+  std::optional<Time> first_time;
   /// With these, the source has caught up.
   bool catches_up = false;
 
@@ -29,7 +32,7 @@ struct Batch {
 /// Gathers the next batch on the source's thread, while the last one is being committed.
 class Inlet final : public Intake {
  public:
-  Inlet(std::string label, Doorbell& doorbell) : label_(std::move(label)), doorbell_(doorbell) {}
+  explicit Inlet(std::string topic) : topic_(std::move(topic)) {}
   virtual ~Inlet() = default;
 
   bool has_room() const override;
@@ -42,14 +45,20 @@ class Inlet final : public Intake {
   /// The batch that was taken is about to be acknowledged.
   void make_room();
 
+  /// Rings when there is something to take.
+  Doorbell& doorbell() { return doorbell_; }
+  consume::Reception reception() const;
+
  private:
-  std::string label_;
-  Doorbell& doorbell_;
+  std::string topic_;
+  std::string label_ = "following " + topic_;
+  Doorbell doorbell_;
   mutable std::mutex mutex_;
   Batch gathered_;
   std::size_t taken_events_ = 0;
   std::size_t taken_bytes_ = 0;
-  bool has_trouble_ = false;
+  std::optional<Time> first_taken_time_;
+  std::string trouble_;
   bool has_warned_of_stranger_ = false;
 };
 

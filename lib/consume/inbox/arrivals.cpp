@@ -152,4 +152,13 @@ ConsumerStatus Arrivals::status() const {
           .trouble = trouble_};
 }
 
+Reception Arrivals::reception() const {
+  const std::lock_guard lock(mutex_);
+  return {.kind = "consumer",
+          .received = last_.load().value,
+          .unacknowledged = held_.size(),
+          .waiting_since = held_.empty() ? std::nullopt : std::optional(held_.front().event.time),
+          .trouble = trouble_};
+}
+
 }  // namespace stela::consume

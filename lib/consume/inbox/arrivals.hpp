@@ -12,6 +12,7 @@
 #include <stela/consumer.hpp>
 
 #include "base/doorbell.hpp"
+#include "consume/receiver.hpp"
 
 namespace stela::consume {
 
@@ -50,6 +51,8 @@ class Arrivals final : public Intake {
 
   /// Without the name and the inboxes.
   ConsumerStatus status() const;
+  /// Without the name.
+  Reception reception() const;
 
  private:
   Held hold(const Inbound& message) const;

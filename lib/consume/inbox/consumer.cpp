@@ -6,13 +6,15 @@
 #include "base/guarded.hpp"
 #include "consume/inbox/dead_letter_post.hpp"
 #include "consume/inbox/inbox_sink.hpp"
+#include "consume/receiver.hpp"
 #include "relay/relay_thread.hpp"
 #include "store/tenancy.hpp"
 
 namespace stela {
 
 /// A running consumer: the source's thread, and a relay to each handler.
-class ConsumerThread final : public Companion, public std::enable_shared_from_this<ConsumerThread> {
+class ConsumerThread final : public consume::Receiver,
+                             public std::enable_shared_from_this<ConsumerThread> {
  public:
   ConsumerThread(const Store& store, std::string name, std::shared_ptr<Source> source,
                  std::size_t handlers, const ConsumerOptions& options)
@@ -67,6 +69,12 @@ class ConsumerThread final : public Companion, public std::enable_shared_from_th
   consume::Arrivals& arrivals() const { return *arrivals_; }
   const std::vector<Relay>& inboxes() const { return inboxes_; }
 
+  consume::Reception reception() const override {
+    consume::Reception reception = arrivals_->reception();
+    reception.name = name_;
+    return reception;
+  }
+
   void on_commit() override {}
   void request_stop() override {
     posting_.request_stop();
@@ -96,7 +104,8 @@ class ConsumerThread final : public Companion, public std::enable_shared_from_th
                                .retry = options.retry},
                    .sidecar = sink,
                    .feed = feed,
-                   .doorbell = arrivals_->doorbell(index)};
+                   .doorbell = arrivals_->doorbell(index),
+                   .handler_meters = sink->meters()};
     if (post_) plan.on_dead_letter = [post = post_](const Publication& /*dead*/) { post->wake(); };
     inboxes_.push_back(STELA_TRY(RelayThread::start(store_, std::move(plan))));
     return {};

@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "schema/registry.hpp"
+#include "store/spans.hpp"
 
 namespace stela {
 namespace {
@@ -34,6 +35,7 @@ Result<void> PieceWriter::send() {
   const std::size_t events = gathering_.events();
   auto done = std::make_shared<std::promise<Result<void>>>();
   auto outcome = done->get_future();
+  const Untraced as_they_are;
   STELA_TRY(store_.commit_async(
       gathering_,
       [done](Result<Committed> committed) {
