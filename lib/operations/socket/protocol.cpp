@@ -21,6 +21,7 @@ std::string encode(const Request& request) {
     put_text(bytes, name);
     put_text(bytes, value);
   }
+  put_text(bytes, request.via);
   return bytes;
 }
 
@@ -40,6 +41,7 @@ Result<Request> decode_request(std::string_view bytes) {
     std::string name(in.text());
     request.arguments.add(std::move(name), std::string(in.text()));
   }
+  request.via = in.text();
   if (in.failed() || !in.at_end()) return malformed("request");
   return request;
 }

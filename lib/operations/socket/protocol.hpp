@@ -17,6 +17,13 @@ inline constexpr std::size_t max_arguments = 200'000;
 struct Request {
   std::string operation{};
   Arguments arguments{};
+  /// Such as "dashboard", if the client acts for others.
+  std::string via{};
+
+  /// Whom the audit trail names, if `user` has sent it.
+  std::string principal(const std::string& user) const {
+    return via.empty() ? user : via + " (" + user + ')';
+  }
 };
 
 struct Reply {

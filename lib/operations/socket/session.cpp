@@ -62,9 +62,10 @@ class Replies {
 };
 
 Result<void> run(const Store& store, Link& link, Replies& replies) {
-  const auto scope = ContextScope::exactly({.principal = STELA_TRY(admitted_user(link))});
+  const std::string user = STELA_TRY(admitted_user(link));
   const Request request =
       STELA_TRY(decode_request(STELA_TRY(link.receive(Deadline::clock::now() + time_for_request))));
+  const auto scope = ContextScope::exactly({.principal = request.principal(user)});
   const Operation& operation = *STELA_TRY(find_operation(request.operation, request.arguments));
   if (link.is_hung_up() || !replies.send({started})) {
     return make_error(ErrorCode::closed, "the request was not started");
