@@ -7,9 +7,17 @@
 
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
+#include "base/json_parser.hpp"
 #include "base/strings.hpp"
+#include "cloudevents/payload.hpp"
 
 namespace stela {
+
+bool has_text_payload(const EventView& event) {
+  const DataForm form =
+      event.data_form == DataForm::automatic ? form_of(event.content_type) : event.data_form;
+  return event.data.empty() || (form != DataForm::binary && is_utf8(event.data));
+}
 
 Result<void> Export::append(std::string& out, const EventView& event) {
   const bool typed = event.content_type == flatbuffers_content_type;

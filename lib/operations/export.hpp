@@ -11,6 +11,9 @@
 
 namespace stela {
 
+/// Whether the payload can be shown as it is.
+bool has_text_payload(const EventView& event);
+
 /// Writes events as CloudEvents that people can read and an import can copy exactly.
 ///
 /// A FlatBuffers payload that fits its schema is JSON in `data`, with its bytes in an extension.

@@ -1,5 +1,7 @@
 #include "operations/json_object.hpp"
 
+#include <fmt/format.h>
+
 #include "base/json_writer.hpp"
 #include "base/time_text.hpp"
 
@@ -26,6 +28,10 @@ JsonObject& JsonObject::time(std::string_view name, std::optional<Time> value) {
 JsonObject& JsonObject::raw(std::string_view name, std::string_view json) {
   JsonWriter(members_).raw(members_.empty() ? "" : ",").string(name).raw(":").raw(json);
   return *this;
+}
+
+std::string json_list(std::span<const std::string> values) {
+  return fmt::format("[{}]", fmt::join(values, ","));
 }
 
 }  // namespace stela

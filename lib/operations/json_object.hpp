@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -24,5 +25,8 @@ class JsonObject {
  private:
   std::string members_;
 };
+
+/// An array of values that are JSON already.
+std::string json_list(std::span<const std::string> values);
 
 }  // namespace stela

@@ -29,9 +29,11 @@ Result<void> report_done(const Call& call, std::string_view verb, Result<void> d
 Result<void> list(const Call& call) {
   std::uint64_t left =
       STELA_TRY(call.arguments.get("limit", argument::number)).value_or(UINT64_MAX);
+  const bool with_held = call.arguments.text("held") != "false";
   // Before the first relay has run, nothing can be stuck.
   if (name_in(call) == default_name && STELA_TRY(Outbox::names(call.store)).empty()) return {};
   return STELA_TRY(outbox_of(call)).list([&](const Publication& event) {
+    if (!with_held && event.state == PublicationState::held) return true;
     return left-- != 0 && call.report(to_json(event));
   });
 }
@@ -84,7 +86,7 @@ Result<void> remove(const Call& call) {
 using enum Operation::Needs;
 
 constexpr Operation operations[] = {
-    {"outbox/list", reader, "name limit", list},
+    {"outbox/list", reader, "name limit held", list},
     {"outbox/show", reader, "name position", show},
     {"outbox/redrive", writer, "name position", redrive},
     {"outbox/skip", writer, "name position all", skip},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/uuid.hpp"
 
 namespace stela {
 namespace {
@@ -17,16 +18,70 @@ Selection<Place> selection_of(const ReadRequest& query) {
           .until = query.until,
           .types = query.types,
           .tags = query.tags,
-          .tenant = query.tenant};
+          .tenant = query.tenant,
+          .skip_removed = query.skip_removed};
 }
 
 /// Returns the last version or position examined.
-Result<std::uint64_t> read_once(const Store& store, const ReadRequest& query, EventVisitor visit) {
+Result<std::uint64_t> read_indexed(const Store& store, const ReadRequest& query,
+                                   EventVisitor visit) {
   if (!query.stream) return STELA_TRY(store.read_all(selection_of<Position>(query), visit)).value;
   return STELA_TRY(store.read(*query.stream, selection_of<Version>(query), visit)).value;
 }
 
+/// Compares ids with one that is parsed only once. It borrows the text.
+class WantedId {
+ public:
+  explicit WantedId(std::string_view text) : text_(text), uuid_(Uuid::parse(text)) {}
+
+  bool is(const EventId& id) const {
+    if (!id.chosen().empty()) return id.chosen() == text_;
+    return uuid_ && id == EventId(uuid_->high, uuid_->low);
+  }
+
+ private:
+  std::string_view text_;
+  std::optional<Uuid> uuid_;
+};
+
+Result<std::uint64_t> read_once(const Store& store, const ReadRequest& query, EventVisitor visit) {
+  if (query.limit == 0 || (query.correlation.empty() && query.id.empty())) {
+    return read_indexed(store, query, visit);
+  }
+  ReadRequest candidates = query;
+  std::uint64_t remaining = std::exchange(candidates.limit, UINT64_MAX);
+  auto& lowest = query.direction == Direction::forward ? candidates.from : candidates.to;
+  const std::uint64_t earliest = STELA_TRY(earliest_match(store, query));
+  if (earliest > lowest.value_or(1)) lowest = earliest;
+
+  const WantedId id(query.id);
+  const WantedId origin(query.correlation);
+  const auto is_correlated = [&](const EventView& event) {
+    const std::string_view given = event.context.correlation_id;
+    return given.empty() ? origin.is(event.id) : given == query.correlation;
+  };
+  return read_indexed(store, candidates, [&](const EventView& event) {
+    if (!query.correlation.empty() && !is_correlated(event)) return true;
+    if (!query.id.empty() && !id.is(event.id)) return true;
+    return visit(event) && --remaining > 0;
+  });
+}
+
 }  // namespace
+
+Result<std::optional<RecordedEvent>> find_origin(const Store& store, const ReadRequest& query) {
+  const std::string tenant = query.tenant.value_or("");
+  auto origin = store.find(query.correlation, {.tenant = tenant});
+  if (!origin && origin.error().code == ErrorCode::removed) return std::nullopt;
+  return origin;
+}
+
+Result<std::uint64_t> earliest_match(const Store& store, const ReadRequest& query) {
+  if (query.stream || query.correlation.empty()) return 1;
+  const auto origin = STELA_TRY(find_origin(store, query));
+  // Nobody knows a generated id before its event is stored. A chosen one may have been in use.
+  return origin && origin->id.chosen().empty() ? origin->position.value : 1;
+}
 
 Result<void> read_events(const Store& store, const ReadRequest& query, EventVisitor visit) {
   STELA_TRY(read_once(store, query, visit));

@@ -13,7 +13,18 @@ namespace stela {
 /// An operator's choice of events. `from` is a version if there is a `stream`, else a position.
 struct ReadRequest : Selection<std::uint64_t> {
   std::optional<std::string> stream{};
+  /// Only the events with this correlation id, and the one that has none and this as its id. No
+  /// index serves it.
+  std::string correlation{};
+  /// Only those with this id, of any source. Unlike `Store::find`, this uses no index.
+  std::string id{};
 };
+
+/// The event whose id is the query's `correlation`, if the index of ids has it.
+Result<std::optional<RecordedEvent>> find_origin(const Store& store, const ReadRequest& query);
+
+/// No event before this version or position matches.
+Result<std::uint64_t> earliest_match(const Store& store, const ReadRequest& query);
 
 Result<void> read_events(const Store& store, const ReadRequest& query, EventVisitor visit);
 

@@ -21,7 +21,7 @@ std::string json_array(const std::vector<Item>& items) {
   std::vector<std::string> objects;
   objects.reserve(items.size());
   for (const Item& item : items) objects.push_back(to_json(item));
-  return fmt::format("[{}]", fmt::join(objects, ","));
+  return json_list(objects);
 }
 
 }  // namespace

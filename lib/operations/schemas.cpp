@@ -140,6 +140,15 @@ Result<std::vector<Registration>> registrations_in(const SchemaFile& file,
   return registrations;
 }
 
+JsonObject json_of(const schema::History& history) {
+  return JsonObject()
+      .text("type", history.type)
+      .number("version", history.version)
+      .text("table", history.newest().root().name)
+      .number("revisions", history.revisions.size())
+      .number("current", history.current + 1);
+}
+
 Result<History> find_history(const Store& store, const SchemaChoice& choice) {
   const std::vector<History> histories = STELA_TRY(stored_histories(store, choice.type));
   if (!histories.empty()) return choose_version(histories, choice.version);

@@ -6,6 +6,7 @@
 
 #include <stela/store.hpp>
 
+#include "operations/json_object.hpp"
 #include "schema/compatibility.hpp"
 #include "schema/registry.hpp"
 #include "schema/schema_file.hpp"
@@ -26,6 +27,9 @@ struct SchemaChoice {
 /// and by default as version 1.
 Result<std::vector<schema::Registration>> registrations_in(const schema::SchemaFile& file,
                                                            const SchemaChoice& choice);
+
+/// What reports say of a history.
+JsonObject json_of(const schema::History& history);
 
 /// The chosen type's history, by default of its highest version. Fails with `not_found`.
 Result<schema::History> find_history(const Store& store, const SchemaChoice& choice);

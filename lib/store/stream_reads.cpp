@@ -144,11 +144,11 @@ Result<Version> stream_version(const View& view, StreamName name) {
 }
 
 Result<void> list_streams(const View& view, const ListStreams& selection,
-                          Visitor<const StreamInfo&> visit) {
+                          Visitor<const StreamInfo&> visit, StreamName first) {
   if (selection.prefix.find('\0') != std::string::npos) return {};  // no name has one
   const auto start_in = [&](std::string_view tenant) { return ended(tenant) + selection.prefix; };
   Cursor cursor = view.database.cursor(Family::streams, Access::sweep);
-  cursor.seek(start_in(selection.tenant.value_or("")));
+  cursor.seek(std::max(start_in(selection.tenant.value_or("")), first.prefix()));
   while (cursor.valid() && !cursor.is_in(tag_mark)) {
     const std::string prefix(key_prefix(cursor.key()));
     const StreamName name = StreamName::of(prefix);

@@ -15,7 +15,8 @@ Result<Version> read_stream(const View& view, std::string_view stream, const Rea
 
 Result<Version> stream_version(const View& view, StreamName name);
 
+/// Leaves out the streams before `first`.
 Result<void> list_streams(const View& view, const ListStreams& selection,
-                          Visitor<const StreamInfo&> visit);
+                          Visitor<const StreamInfo&> visit, StreamName first = {});
 
 }  // namespace stela

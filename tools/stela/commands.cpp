@@ -54,6 +54,7 @@ void declare_read(Syntax program) {
   read.value("STREAM", query.stream, name, "One stream, instead of the whole store");
   declare_query(read);
   read.values("--tag TAG", query.tags, name, "Only with this tag; repeat it for all of several");
+  read.value("--correlation ID", query.correlation, name, "Only what this request or event caused");
   read.value("--limit N", query.limit, number, "At most this many events");
   const Option backward = read.syntax().flag("--backward", "Newest first",
                                              [&query] { query.direction = Direction::backward; });

@@ -41,6 +41,7 @@ inline constexpr Help read{"read", "Print the events of a stream or of the whole
 Examples:
   stela read orders.db order-17
   stela read orders.db --backward --limit 10
+  stela read orders.db --correlation r-5 --since 1d
   stela read orders.db --type OrderPaid --since 2h --follow --json)"};
 
 inline constexpr Help streams{"streams", "List the streams", R"(Example:

@@ -2,7 +2,6 @@
 #include "base/json_parser.hpp"
 #include "base/text.hpp"
 #include "base/time_text.hpp"
-#include "cloudevents/payload.hpp"
 #include "commands.hpp"
 #include "operations/export.hpp"
 #include "signals.hpp"
@@ -12,11 +11,7 @@ namespace stela::cli {
 namespace {
 
 std::string payload_for_people(const EventView& event) {
-  const DataForm form =
-      event.data_form == DataForm::automatic ? form_of(event.content_type) : event.data_form;
-  if (event.data.empty() || (form != DataForm::binary && is_utf8(event.data))) {
-    return std::string(event.data);
-  }
+  if (has_text_payload(event)) return std::string(event.data);
   return fmt::format("({} of {})", counted(event.data.size(), "byte"),
                      event.content_type.empty() ? "binary data" : event.content_type);
 }
@@ -64,7 +59,7 @@ class EventPrinter {
 
 bool narrows(const ReadRequest& query) {
   return query.stream || query.from || query.since || query.until || !query.types.empty() ||
-         !query.tags.empty();
+         !query.tags.empty() || !query.correlation.empty();
 }
 
 Result<void> print_by_id(const Store& store, const ReadCommand& command, EventPrinter& print) {

@@ -61,15 +61,6 @@ void print_text(Output& out, const Changes& changes) {
   }
 }
 
-JsonObject json_of(const schema::History& history) {
-  return JsonObject()
-      .text("type", history.type)
-      .number("version", history.version)
-      .text("table", history.newest().root().name)
-      .number("revisions", history.revisions.size())
-      .number("current", history.current + 1);
-}
-
 std::string_view wording_of(std::string_view outcome) {
   if (outcome == "unchanged") return "Already registered:";
   if (outcome == "added") return "Registered";
