@@ -27,9 +27,10 @@ foreach(schema IN LISTS schemas)
 endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB_RECURSE separate_sources conformance/*.cpp transports/*.cpp)
+file(GLOB_RECURSE separate_sources admin/*.cpp conformance/*.cpp transports/*.cpp)
 list(REMOVE_ITEM sources ${separate_sources})
 target_sources(stela PRIVATE ${sources})
 
+add_subdirectory(admin)
 add_subdirectory(conformance)
 add_subdirectory(transports)

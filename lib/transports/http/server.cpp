@@ -4,15 +4,13 @@
 #include <gnutls/gnutls.h>
 #include <gnutls/x509.h>
 #include <microhttpd.h>
-#include <netdb.h>
 
 #include <absl/strings/match.h>
 
 #include "base/errors.hpp"
-#include "base/file_descriptor.hpp"
 #include "base/strings.hpp"
 #include "base/text.hpp"
-#include "transport/url.hpp"
+#include "transport/listener.hpp"
 
 namespace stela::http {
 namespace {
@@ -22,26 +20,6 @@ constexpr std::size_t connection_bytes = 64 << 10;
 /// All the bodies that are being read may together take as much as this many of the largest.
 constexpr std::size_t buffered_bodies = 4;
 constexpr std::size_t least_buffered_bytes = 16 << 20;
-
-Result<FileDescriptor> bind_socket(const Endpoint& place) {
-  addrinfo wanted{};
-  wanted.ai_socktype = SOCK_STREAM;
-  addrinfo* found = nullptr;
-  const std::string action = "cannot listen on " + place.str();
-  const std::string port = std::to_string(place.port);
-  if (const int code = ::getaddrinfo(place.host.c_str(), port.c_str(), &wanted, &found)) {
-    return make_error(ErrorCode::bad_input, "{}: {}", action, ::gai_strerror(code));
-  }
-  const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> owned(found, ::freeaddrinfo);
-  FileDescriptor socket(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  const int on = 1;
-  if (!socket || ::setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-      ::bind(socket.get(), found->ai_addr, found->ai_addrlen) != 0 ||
-      ::listen(socket.get(), SOMAXCONN) != 0) {
-    return errno_error(action);
-  }
-  return socket;
-}
 
 Answer too_large(std::size_t most) { return {413, fmt::format("the body is over {} bytes", most)}; }
 
@@ -113,7 +91,7 @@ Result<std::unique_ptr<Server>> Server::listen(std::uint16_t port,
   if (tls.in_use()) secure.push_back({MHD_OPTION_HTTPS_PRIORITIES, 0, versions.data()});
   secure.push_back({MHD_OPTION_END, 0, nullptr});
 
-  FileDescriptor socket = STELA_TRY(bind_socket({options.host, port}));
+  FileDescriptor socket = STELA_TRY(listen_on({options.host, port}));
   const auto idle_seconds = std::chrono::ceil<std::chrono::seconds>(options.idle_timeout).count();
   server->daemon_ = MHD_start_daemon(
       MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls.in_use() ? MHD_USE_TLS : MHD_NO_FLAG), port,

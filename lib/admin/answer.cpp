@@ -1,0 +1,95 @@
+#include "admin/answer.hpp"
+
+#include <unistd.h>
+
+#include <stela/metrics.hpp>
+
+#include "base/guarded.hpp"
+#include "operations/json_object.hpp"
+#include "operations/operation.hpp"
+#include "operations/report.hpp"
+#include "operations/socket/ask_or_open.hpp"
+#include "store/audit.hpp"
+#include "store/companion.hpp"
+
+namespace stela::admin {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t max_reports = 1000;
+constexpr std::size_t max_report_bytes = 8 << 20;
+
+struct Reports {
+  std::vector<std::string> objects{};
+  std::size_t bytes = 0;
+  bool is_cut = false;
+
+  bool operator()(std::string_view object) {
+    is_cut = objects.size() == max_reports || bytes > max_report_bytes;
+    if (!is_cut) bytes += objects.emplace_back(object).size();
+    return !is_cut;
+  }
+};
+
+/// Only the writer has all that these report.
+bool prefers_service(const Operation& operation) {
+  return operation.name == "metrics" || operation.name == "health";
+}
+
+Result<void> perform(const Store& store, const Task& task, Reports& reports) {
+  const Operation& operation = *STELA_TRY(find_operation(task.operation, task.arguments));
+  const operator_socket::Request request{std::string(task.operation), task.arguments, "dashboard"};
+  const auto run_on = [&](const Store& chosen) {
+    const Progress progress = [](std::string_view /*stage*/, double /*fraction*/) { return true; };
+    return operation.run({chosen, task.arguments, reports, progress});
+  };
+  const std::string& folder = folder_of(store);
+  const bool is_writer = options_of(store).mode != OpenMode::read_only;
+
+  if (operation.needs != Operation::Needs::reader) {
+    const ContextScope scope({.principal = request.principal(user_name(::geteuid()))});
+    if (is_writer) return run_on(store);
+    const auto opened = STELA_TRY(operator_socket::ask_or_open(
+        folder, 2s, OpenMode::existing, request, {.report = reports, .patience = 10s}));
+    if (!opened) return {};
+    STELA_TRY(run_on(*opened));
+    return opened->close();
+  }
+  if (is_writer) return run_on(store);
+  if (prefers_service(operation) &&
+      operator_socket::ask(folder, request, {.report = reports, .patience = 2s}).outcome) {
+    return {};
+  }
+  STELA_TRY(store.refresh());
+  return run_on(store);
+}
+
+Result<Response> response_to(const Store& store, const Task& task) {
+  Reports reports;
+  STELA_TRY(perform(store, task, reports));
+  if (task.shape == Shape::list) {
+    Response response{200, json_list(reports.objects) + '\n'};
+    if (reports.is_cut) response.headers = {{"Stela-Cut", "true"}};
+    return response;
+  }
+  const std::string object = reports.objects.empty() ? "{}" : std::move(reports.objects.back());
+  if (task.shape == Shape::object) return Response{200, object + '\n'};
+  const Report report = STELA_TRY(Report::parse(object));
+  if (task.shape == Shape::prometheus) {
+    return Response{200, report["text"].text(), prometheus_content_type.data()};
+  }
+  // Sound files are no comfort to a probe if their service is gone.
+  const bool is_well = report["live"] && report[task.shape == Shape::health ? "healthy" : "ready"];
+  return Response{is_well ? 200U : 503U, object + '\n'};
+}
+
+}  // namespace
+
+Response answer(const Store& store, const Task& task) {
+  Result<Response> response = result_of(task.operation, [&] { return response_to(store, task); });
+  if (task.is_anonymous) return {response ? response->status : 503, "", "text/plain"};
+  return response ? *std::move(response) : Response::failure(response.error());
+}
+
+}  // namespace stela::admin
