@@ -12,7 +12,7 @@ target_link_libraries(stela_internals INTERFACE
   absl::btree absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings absl::time
   flatbuffers::flatbuffers fmt::fmt simdjson::simdjson spdlog::spdlog
   PkgConfig::RocksDB PkgConfig::xxHash Threads::Threads)
-target_link_libraries(stela PRIVATE stela_internals)
+target_link_libraries(stela PRIVATE stela_internals PkgConfig::LZ4)
 
 # Each schemas/NAME.fbs becomes "schemas/NAME_generated.h".
 file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.fbs)

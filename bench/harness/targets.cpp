@@ -57,6 +57,7 @@ std::vector<Target> targets() {
       capped("steady_rate", "max_us", 100'000),
       within("during_replay", "p99_us", 2, "undisturbed_"),
       within("during_drain", "p99_us", 2, "undisturbed_"),
+      within("during_backup", "p99_us", 2, "undisturbed_"),
 
       capped("scale_base", "resident_mib", memory_mib),
       capped("scale_base", "reopen_ms", 60),

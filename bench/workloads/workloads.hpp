@@ -13,6 +13,7 @@ void add_typed_workloads(Suite& suite);
 void add_command_workloads(Suite& suite);
 void add_projection_workloads(Suite& suite);
 void add_handler_workloads(Suite& suite);
+void add_backup_workloads(Suite& suite);
 void add_command_line_workloads(Suite& suite);
 void add_broker_workloads(Suite& suite);
 

@@ -13,6 +13,14 @@ namespace stela::consume {
 /// writes leaves a mark in its own commit, which stays until the checkpoint covers the event.
 class SubscriptionSink final : public HandlerSink, public delivery::Sidecar {
  public:
+  /// A row of `handled_table`.
+  struct Mark {
+    Position position;
+    std::string tenant;
+    std::string stream;
+    Version version;
+  };
+
   SubscriptionSink(const Store& store, const std::optional<std::string>& name, Handler handler,
                    const RetryPolicy& retry);
 
@@ -23,13 +31,6 @@ class SubscriptionSink final : public HandlerSink, public delivery::Sidecar {
   Result<void> stopped() override { return retire(); }
 
  private:
-  struct Mark {
-    Position position;
-    std::string tenant;
-    std::string stream;
-    Version version;
-  };
-
   Result<Outcome> deliver(const Message& message) override;
   Result<void> end_batch(std::size_t messages) override;
   std::string key_of(const EventView& event) const;

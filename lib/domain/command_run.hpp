@@ -7,6 +7,18 @@
 
 namespace stela::domain {
 
+/// What an idempotency key is stored with.
+struct CommandRecord {
+  /// A hash of the stream and the command.
+  std::string digest;
+  std::string stream;
+  Version version;
+  /// Unset if it is that of the commit which holds `version`.
+  std::optional<Position> position;
+  std::optional<std::string> refusal;
+  Time time;
+};
+
 /// One command within a unit of work, with its idempotency key if it has one.
 class CommandRun {
  public:
@@ -25,18 +37,6 @@ class CommandRun {
   Result<Appended> outcome(const Result<Position>& committed) const;
 
  private:
-  /// What a key is stored with.
-  struct Record {
-    /// A hash of the stream and the command.
-    std::string digest;
-    std::string stream;
-    Version version;
-    /// Unset if it is that of the commit which holds `version`.
-    std::optional<Position> position;
-    std::optional<std::string> refusal;
-    Time time;
-  };
-
   Result<std::string> digest() const;
   Result<void> decide(UnitOfWork& unit);
   Result<void> recall(UnitOfWork& unit, std::string_view row);
@@ -45,7 +45,7 @@ class CommandRun {
   std::string id_;
   detail::AnyCommand command_;
   std::string key_;
-  Record record_;
+  CommandRecord record_;
   std::shared_ptr<detail::Instance> instance_;
   bool repeated_ = false;
 };

@@ -48,6 +48,10 @@ Folded Snapshots::load(const Store& store, StreamName name) const {
   return {};
 }
 
+Version Snapshots::version_of(std::string_view row) {
+  return ByteReader(row).fixed<Header>().version;
+}
+
 bool Snapshots::is_due(const Folded& folded) const {
   // A large state waits longer, so that snapshots never cost much more than the events do.
   constexpr std::size_t bytes_per_event = 256;

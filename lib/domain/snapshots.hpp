@@ -21,6 +21,9 @@ class Snapshots {
   /// Holds no state if there is no snapshot, or it is of another fold, or damaged.
   Folded load(const Store& store, StreamName name) const;
 
+  /// The version that a stored snapshot is of.
+  static Version version_of(std::string_view row);
+
   bool is_due(const Folded& folded) const;
   void take(Folded& folded, StreamName name, Commit& commit) const;
 

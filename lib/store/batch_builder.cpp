@@ -19,6 +19,7 @@ void BatchBuilder::add(const Commit& commit, std::span<const Version> versions) 
   });
   if (!CommitCodec::has_rows(commit)) return;
   add_rows(commit);
+  notes_.add(batch_, commit, head_.position);
   with_rows_.push_back(&commit);
 }
 
@@ -81,6 +82,7 @@ void BatchBuilder::finish_run() {
 
 rocksdb::WriteBatch& BatchBuilder::finish() {
   finish_run();
+  if (has_rows_) notes_.finish(batch_, now_);
   if (prefixes_.size() > 1) database_.prefetch_streams(prefixes_);
   return batch_;
 }

@@ -7,6 +7,7 @@
 
 #include <stela/commit.hpp>
 
+#include "store/backup/write_notes.hpp"
 #include "store/commit_codec.hpp"
 #include "store/index_writer.hpp"
 #include "store/recent_tags.hpp"
@@ -92,6 +93,7 @@ class BatchBuilder {
   /// The commits whose rows are not yet in `rows_`.
   std::vector<const Commit*> with_rows_;
   absl::flat_hash_map<std::string, PendingEntry> rows_;
+  backup::WriteNotes notes_{database_};
   RunBuilder run_;
   NumberedKey stream_key_;
   NumberedKey run_key_;

@@ -111,6 +111,9 @@ class Database {
   Result<void> merge_small_files() const;
   Result<void> verify_checksums() const;
 
+  /// For what only backups need of it.
+  rocksdb::DB& rocks() const { return *db_; }
+
   /// For a follower: reads what the writer has added.
   Result<void> catch_up() const;
 

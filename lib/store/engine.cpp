@@ -13,6 +13,7 @@
 #include "store/memory_plan.hpp"
 #include "store/opening.hpp"
 #include "store/outbox_reads.hpp"
+#include "store/repair/identity_copy.hpp"
 #include "store/tenancy.hpp"
 
 namespace stela {
@@ -200,6 +201,7 @@ Result<void> replace_identity(const Store& store, Identity identity) {
   const bool is_first_change = old.first_source.empty() && identity.source != old.source;
   identity.first_source = is_first_change ? old.source : old.first_source;
   STELA_TRY(engine.writer()->write_identity(identity));
+  salvage::keep_identity_copy(engine.folder(), identity);
   return store.close();
 }
 

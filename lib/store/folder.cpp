@@ -17,7 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view lock_name = "stela.lock";
 constexpr std::chrono::milliseconds lock_retry(5);
 
 bool holds(const std::string& folder, std::string_view name) {
@@ -82,6 +81,8 @@ struct flock whole_file() {
   return range;
 }
 
+}  // namespace
+
 Result<FileDescriptor> lock_folder(const std::string& folder, std::chrono::milliseconds timeout) {
   const std::string path = path_in(folder, lock_name);
   FileDescriptor lock(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644));
@@ -100,8 +101,6 @@ Result<FileDescriptor> lock_folder(const std::string& folder, std::chrono::milli
   write_holder(lock);
   return lock;
 }
-
-}  // namespace
 
 std::optional<std::string> lock_holder(const std::string& folder) {
   const FileDescriptor lock(::open(path_in(folder, lock_name).c_str(), O_RDONLY | O_CLOEXEC));

@@ -13,6 +13,8 @@
 // A store's folder: whether it holds a store, who may write to it, and how it comes to be.
 namespace stela {
 
+inline constexpr std::string_view lock_name = "stela.lock";
+
 inline std::string path_in(std::string_view folder, std::string_view name) {
   return std::string(folder).append("/").append(name);
 }
@@ -21,6 +23,9 @@ Result<void> sync_folder(rocksdb::FileSystem& files, const std::string& folder);
 
 /// The mark of a store whose creation has finished.
 Result<Mark> read_existing_mark(const std::string& folder);
+
+/// The right to write, whatever state the store is in.
+Result<FileDescriptor> lock_folder(const std::string& folder, std::chrono::milliseconds timeout);
 
 struct ClaimedFolder {
   /// The right to write, for as long as it stays open.

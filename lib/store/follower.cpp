@@ -7,6 +7,7 @@
 #include "store/follower_files.hpp"
 #include "store/opening.hpp"
 #include "store/removal/removed.hpp"
+#include "store/repair/manifest.hpp"
 #include "store/run_cursor.hpp"
 
 namespace stela {
@@ -63,6 +64,7 @@ Result<Head> Follower::catch_up() {
 
 Result<Head> Follower::reopen() {
   auto files = STELA_TRY(FollowerFiles::open(folder_));
+  STELA_TRY(salvage::check_listed_files(folder_, files->mark()));
   auto database = Database::open(folder_, Database::Role::follower, files, memory_budget_);
   if (STELA_TRY(files->is_outdated())) return overtaken();
   STELA_TRY(files->log_status());

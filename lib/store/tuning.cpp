@@ -80,6 +80,8 @@ rocksdb::ColumnFamilyOptions family_options(const std::shared_ptr<rocksdb::Cache
   rocksdb::BlockBasedTableOptions table;
   table.block_cache = cache;
   table.block_size = block_bytes;
+  // Repair reads table files itself, and knows only this version, checksum and index, and LZ4.
+  table.format_version = 5;
   table.checksum = rocksdb::kxxHash64;  // Debian builds the newer XXH3 without vectors
   // Partitioned and cached, so that they stay within the budget however large the store grows.
   table.cache_index_and_filter_blocks = true;

@@ -6,6 +6,7 @@
 #include "store/memory_plan.hpp"
 #include "store/opening.hpp"
 #include "store/removal/removed.hpp"
+#include "store/repair/identity_copy.hpp"
 #include "store/writer_files.hpp"
 
 namespace stela {
@@ -48,6 +49,7 @@ Result<void> Writer::recover(const std::string& folder, const StoreOptions& opti
   files->mark().note_synced({head.position, database_->sequence(), {}});
   if (mark.bypasses_log()) STELA_TRY(files->mark().set_bypassing(false));
   files->finish_recovery();
+  salvage::keep_identity_copy(folder, identity_);
 
   publisher.set_removed(STELA_TRY(Removed::read(*database_)).through);
   publisher.publish(head);

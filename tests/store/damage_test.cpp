@@ -182,7 +182,7 @@ TEST_CASE("the loss of synced rows is damage too") {
   store.commit(Commit().put("t", "k", "v")).value();
   store.close().value();
   fs::resize_file(folder / manifest, size_before);
-  CHECK_THAT(message_of(Store::open(folder.path())), Contains("lacks 1 synced writes"));
+  CHECK_THAT(message_of(Store::open(folder.path())), Contains("lacks 2 synced writes"));
 }
 
 }  // namespace

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include <stela/types.hpp>
+
+namespace stela::salvage {
+
+/// Visits each record in RocksDB's log format, which manifests have too, that passes its checksum.
+/// Damage costs only the records that it touches. False if there was any.
+bool read_records(std::string_view bytes, Visitor<std::string_view> visit);
+
+}  // namespace stela::salvage
