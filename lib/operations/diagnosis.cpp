@@ -109,7 +109,7 @@ class Examination {
   Problem outage(const RelayStatus& relay) const {
     return {
         error, "outage",
-        fmt::format("{} has delivered nothing since {}, for {}, and has {}. Nothing is lost: "
+        fmt::format("{} has delivered nothing since {} ({} ago), and has {}. Nothing is lost: "
                     "mend its destination, and it goes on by itself. The last error: {}",
                     title(relay), to_the_second(*relay.outage_since),
                     roughly(status_.time - *relay.outage_since), backlog(relay), relay.last_error),

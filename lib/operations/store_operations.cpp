@@ -1,6 +1,3 @@
-#include <future>
-#include <thread>
-
 #include <stela/audit.hpp>
 
 #include "operations/append.hpp"
@@ -9,7 +6,7 @@
 #include "operations/operation.hpp"
 #include "operations/reports.hpp"
 #include "operations/schema_addition.hpp"
-#include "store/companion.hpp"
+#include "store/compaction.hpp"
 
 namespace stela {
 namespace {
@@ -32,18 +29,8 @@ Result<void> service(const Call& call) {
   return {};
 }
 
-// Only closing the store ends a compaction, so this waits for it from aside.
 Result<void> compact(const Call& call) {
-  std::packaged_task compaction([store = non_owning(call.store)] { return store.compact(); });
-  auto outcome = compaction.get_future();
-  std::thread compactor(std::move(compaction));
-  while (outcome.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
-    if (call.progress("compacting", 0)) continue;
-    compactor.detach();
-    return make_error(ErrorCode::closed, "interrupted; compacting goes on while the store is open");
-  }
-  compactor.join();
-  STELA_TRY(outcome.get());
+  STELA_TRY(compact_while(call.store, [&] { return call.progress("compacting", 0); }));
   call.report(JsonObject().number("events", call.store.position().value).str());
   return {};
 }

@@ -100,6 +100,7 @@ class Outbox::LedgerAccess {
   }
 
   Result<void> remove() const {
+    const auto forget = [&](Ledger& /*ledger*/) { return tables_.remove(); };
     if (const auto relay = thread()) {
       if (relay != own_ && is_inbox(STELA_TRY(snapshot()).cursor)) {
         return make_error(ErrorCode::in_use,
@@ -108,8 +109,11 @@ class Outbox::LedgerAccess {
       }
       // However that ends, the relay has let go of its ledger.
       (void)relay->stop(default_stop_deadline());
+      // Its owner may close the store at that. Then no name can be claimed, and none need be.
+      Result<void> removed = while_stopped(forget);
+      return !removed && removed.error().code == ErrorCode::closed ? tables_.remove() : removed;
     }
-    return while_stopped([&](Ledger& /*ledger*/) { return tables_.remove(); });
+    return while_stopped(forget);
   }
 
  private:

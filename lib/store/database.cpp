@@ -146,14 +146,15 @@ Result<void> Database::flush() const {
   return checked(db_->Flush(options, handles_));
 }
 
-Result<void> Database::compact(Compression compression) const {
+Result<void> Database::compact(Compression compression, std::atomic<bool>* cancelled) const {
+  if (cancelled == nullptr) cancelled = &compacting_cancelled_;
   STELA_TRY(flush());
   for (auto* family : handles_) {
     const bool is_thorough = compression == Compression::thorough;
     if (is_thorough) {
       STELA_TRY(checked(db_->SetOptions(family, thorough_compression(family->GetName()))));
     }
-    const Result<void> compacted = compact_range(*db_, *family, nullptr, compacting_cancelled_);
+    const Result<void> compacted = compact_range(*db_, *family, nullptr, *cancelled);
     if (is_thorough) STELA_TRY(checked(db_->SetOptions(family, usual_compression())));
     STELA_TRY(compacted);
   }

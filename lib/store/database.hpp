@@ -99,7 +99,8 @@ class Database {
   Result<void> flush() const;
   enum class Compression { usual, thorough };
   /// Rewrites every table file, without what has been overwritten or deleted.
-  Result<void> compact(Compression compression) const;
+  /// With `cancelled`, it heeds that in place of `cancel_compacting`.
+  Result<void> compact(Compression compression, std::atomic<bool>* cancelled = nullptr) const;
   /// The same for the files of `tables` that have `key`.
   Result<void> compact_row(std::string_view key) const;
   /// Of the table files and the manifest in use.
@@ -107,6 +108,7 @@ class Database {
   std::uint64_t table_file_bytes() const;
   /// Ends a `compact` on another thread.
   void cancel_compacting() const;
+  bool is_compacting_cancelled() const { return compacting_cancelled_; }
   /// RocksDB never merges files whose keys rise, however small short sessions have left them.
   Result<void> merge_small_files() const;
   Result<void> verify_checksums() const;

@@ -217,6 +217,12 @@ TEST_CASE_METHOD(Relaying, "the socket of a crashed service is replaced") {
   wait_until([&] { return relay->out().find("Next") != std::string::npos; });
 }
 
+TEST_CASE_METHOD(Relaying, "a relay command ends when its relay is removed") {
+  output_of({"outbox", "remove", db});
+  CHECK(relay->wait().status == 0);
+  CHECK(json_of({"status", db}).at(0)["relays"].empty());
+}
+
 TEST_CASE_METHOD(Cli, "each of many appends is stored once, while a service comes and goes") {
   constexpr std::size_t appends = 40;
   std::list<Process> writers;

@@ -53,8 +53,10 @@ TEST_CASE_METHOD(ConsumerFixture, "skipping a parked message lets its stream go 
   {
     const auto consumer = start(failing_on("1", Outcome::rejected("never")), options);
     CHECK(consumer.drain(patiently())->inboxes[0].dead == 1);
+    const Outbox inbox(store, consumer.inbox().name());
+    CHECK(code_of(inbox.remove()) == ErrorCode::in_use);
     if (GENERATE(false, true)) consumer.stop().value();
-    CHECK(consumer.inbox().skip_all().value() == 1);
+    CHECK(inbox.skip_all().value() == 1);
   }
   start(bill, options).drain(patiently()).value();
   CHECK(bills() == (ordering == Ordering::none ? Texts{"2", "3"} : Texts{"3", "2"}));

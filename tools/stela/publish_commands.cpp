@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <unistd.h>
 
 #include "base/errors.hpp"
@@ -95,8 +94,10 @@ Result<void> RelayCommand::run(Invocation& call) const {
   }
   STELA_TRY(stopped);
   STELA_TRY(relay.stop());
-  if (std::ranges::count(STELA_TRY(Outbox::names(store)), name) == 0) {
-    return make_error(ErrorCode::closed, "the relay {} has been removed", name);
+  // Only an operator ends it otherwise. That is no failure, after which it would be started anew.
+  if (!drain && !stop.stop_requested() && !(url == "-" && stdout_is_abandoned())) {
+    tell(fmt::format("The relay {} has been removed.", name));
+    return store.close();
   }
   const RelayStatus status = STELA_TRY(relay.status());
   summarise(call, url == "-",
