@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "delivery/table_names.hpp"
 #include "operations/wording.hpp"
 
@@ -44,6 +45,8 @@ class Examination {
                        "lasts; no acknowledged event is lost by that.",
                        service.process)});
     }
+    if (auto stuck = diagnose_commit(service.commit_wait)) add(std::move(*stuck));
+    for (const std::string& text : service.source_errors) add({error, "source_outage", text});
     if (!service.write_error.empty()) {
       add({error, "write_failed",
            fmt::format("The service takes no more writes: {}. Mend the cause, often a full or "
@@ -171,6 +174,18 @@ class Examination {
 }  // namespace
 
 std::vector<Problem> diagnose(const StoreStatus& status) { return Examination(status).problems(); }
+
+std::optional<Problem> diagnose_commit(std::chrono::nanoseconds wait) {
+  if (wait < std::chrono::seconds(10)) return std::nullopt;
+  return Problem{
+      error, "commit_stuck",
+      fmt::format("A commit has waited {} for the disk or an inline projection.", roughly(wait))};
+}
+
+std::string describe_trouble(const consume::Reception& reception) {
+  return fmt::format("The {} {} cannot read from its broker: {}", reception.kind,
+                     excerpt(reception.name), reception.trouble);
+}
 
 Problem diagnose_damage(const std::string& folder, const Error& damage) {
   return {error, "damaged",

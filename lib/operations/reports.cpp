@@ -76,6 +76,8 @@ std::string to_json(const Service& service) {
       .text("process", service.process)
       .text("write_error", service.write_error)
       .text("disk_error", service.disk_error)
+      .number("commit_wait_ms", service.commit_wait.count())
+      .raw("source_errors", json_array(service.source_errors))
       .raw("running", json_array(service.running))
       .str();
 }

@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "operations/diagnosis.hpp"
 #include "operations/report.hpp"
 #include "operations/socket/client.hpp"
 #include "relay/relay_thread.hpp"
@@ -30,6 +31,10 @@ void ask_service(const std::string& folder, Service& service) {
   service.contact = Service::Contact::answers;
   service.write_error = (*answer)["write_error"].text();
   service.disk_error = (*answer)["disk_error"].text();
+  service.commit_wait = std::chrono::milliseconds((*answer)["commit_wait_ms"].number());
+  for (const Report& error : (*answer)["source_errors"].items()) {
+    service.source_errors.push_back(error.text());
+  }
   for (const Report& name : (*answer)["running"].items()) service.running.push_back(name.text());
 }
 
@@ -43,8 +48,15 @@ Service service_of(const Store& store) {
     return service;
   }
   service.contact = Service::Contact::answers;
-  if (const auto vitals = vitals_of(store); vitals && !vitals->writable)
-    service.write_error = vitals->writable.error().message;
+  if (const auto vitals = vitals_of(store)) {
+    if (!vitals->writable) service.write_error = vitals->writable.error().message;
+    service.commit_wait = std::chrono::floor<std::chrono::milliseconds>(vitals->longest_wait);
+  }
+  for (const auto& [key, companion] : companions_of(store, "")) {
+    const auto* receiver = dynamic_cast<const consume::Receiver*>(companion.get());
+    const auto reception = receiver != nullptr ? receiver->reception() : consume::Reception();
+    if (!reception.trouble.empty()) service.source_errors.push_back(describe_trouble(reception));
+  }
   const std::string prefix = relay_key("");
   for (const auto& [key, companion] : companions_of(store, prefix)) {
     std::string name = key.substr(prefix.size());

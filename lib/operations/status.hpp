@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,10 @@ struct Service {
   std::string write_error{};
   /// Why appends are refused, if the disk is nearly full.
   std::string disk_error{};
+  /// How long its oldest unfinished commit has waited.
+  std::chrono::milliseconds commit_wait{0};
+  /// A sentence for each of its consumers and followers that cannot reach its broker.
+  std::vector<std::string> source_errors{};
   /// The names of its running relays, subscriptions and inboxes, in byte order.
   std::vector<std::string> running{};
 };

@@ -2,27 +2,36 @@
 
 #include <atomic>
 #include <future>
+#include <thread>
 
-#include "base/errors.hpp"
+#include "store/companion.hpp"
 #include "store/engine.hpp"
 
 namespace stela {
 
 Result<void> compact_while(const Store& store, Visitor<> proceed) {
-  Engine& engine = Engine::of(store);
-  if (engine.writer() == nullptr) return store.compact();  // for its refusal
-  return engine.with_view([&](const View& view) -> Result<void> {
-    std::atomic<bool> cancelled = false;
-    // RocksDB calls nobody back, so it is watched from this thread.
-    auto compaction = std::async(std::launch::async, [&] {
-      return view.database.compact(Database::Compression::thorough, &cancelled);
+  using namespace std::chrono_literals;
+  if (Engine::of(store).writer() == nullptr) return store.compact();  // for its refusal
+  const auto is_open = [](const View& view) -> Result<bool> {
+    return !view.database.is_compacting_cancelled();
+  };
+  // RocksDB calls nobody back, so the work has a thread of its own and is watched from this one.
+  const auto cancelled = std::make_shared<std::atomic<bool>>(false);
+  std::packaged_task work([store = non_owning(store), cancelled] {
+    return Engine::of(store).with_view([&](const View& view) {
+      return view.database.compact(Database::Compression::thorough, cancelled.get());
     });
-    while (compaction.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
-      if (!proceed() || view.database.is_compacting_cancelled()) cancelled = true;
-    }
-    Result<void> compacted = compaction.get();
-    return !compacted && cancelled ? Error{ErrorCode::closed, "interrupted"} : compacted;
   });
+  auto outcome = work.get_future();
+  std::thread worker(std::move(work));
+  while (outcome.wait_for(50ms) != std::future_status::ready) {
+    if (proceed() && Engine::of(store).with_view(is_open).value_or(false)) continue;
+    *cancelled = true;
+    worker.detach();  // it may be seconds until RocksDB looks
+    return Error{ErrorCode::closed, "interrupted"};
+  }
+  worker.join();
+  return outcome.get();
 }
 
 }  // namespace stela

@@ -144,7 +144,9 @@ TEST_CASE("the diagnosis names retries, lag, parked messages and stopped project
   const std::vector<Problem> problems = diagnose(
       {.folder = "db",
        .time = now,
-       .service = {.contact = stela::Service::Contact::answers},
+       .service = {.contact = Service::Contact::answers,
+                   .commit_wait = std::chrono::minutes(1),
+                   .source_errors = {"no broker"}},
        .relays = {{.name = "a", .pending = 1, .retrying = 1, .running = true, .last_error = "500"},
                   {.name = "b", .pending = 9, .pending_since = Time(), .running = true},
                   {.name = "c", .pending = 9, .pending_since = now, .running = true},
@@ -152,10 +154,11 @@ TEST_CASE("the diagnosis names retries, lag, parked messages and stopped project
        .projections = {{.name = "p", .live = ProjectionStatus::Build{1, 41, "it threw"}}}});
   Texts kinds;
   for (const Problem& problem : problems) kinds.emplace_back(problem.kind);
-  REQUIRE(kinds == Texts{"parked", "projection_stopped", "retrying", "behind"});
-  CHECK_THAT(problems[0].text, Contains("1 parked message, holding back 2 messages"));
-  CHECK(problems[1].run == "stela read db --from 42 --limit 10");
-  CHECK_THAT(problems[3].text, Contains("2 hours"));
+  REQUIRE(kinds == Texts{"commit_stuck", "source_outage", "parked", "projection_stopped",
+                         "retrying", "behind"});
+  CHECK_THAT(problems[2].text, Contains("1 parked message, holding back 2 messages"));
+  CHECK(problems[3].run == "stela read db --from 42 --limit 10");
+  CHECK_THAT(problems[5].text, Contains("2 hours"));
 }
 
 TEST_CASE_METHOD(Live, "append, schema add and compact work on a live service") {

@@ -1,17 +1,12 @@
 #include "base/errors.hpp"
-#include "base/text.hpp"
 #include "operations/diagnosis.hpp"
 #include "operations/observe/observation.hpp"
-#include "operations/wording.hpp"
 #include "store/tenancy.hpp"
 
 namespace stela {
 namespace {
 
 using Problems = std::vector<std::string>;
-
-/// A commit that has waited this long is stuck.
-constexpr std::chrono::seconds longest_commit(10);
 
 /// Sorts what is wrong by whether it keeps the store from taking appends.
 struct Findings {
@@ -20,6 +15,8 @@ struct Findings {
 
   void add(const Problem& problem) {
     if (problem.severity != Severity::error) return;
+    // The observation itself has fresher news of these.
+    if (problem.kind == "commit_stuck" || problem.kind == "source_outage") return;
     const bool blocks = problem.kind == "write_failed" || problem.kind == "low_disk" ||
                         problem.kind == "service_silent";
     (blocks ? blocking : others).push_back(problem.text);
@@ -34,15 +31,11 @@ struct Findings {
   /// These hold even when the survey is stuck or old.
   void add(const Vitals& vitals) {
     if (!vitals.writable && blocking.empty()) blocking.push_back(vitals.writable.error().message);
-    if (vitals.longest_wait < longest_commit) return;
-    blocking.push_back(fmt::format("A commit has waited {} for the disk or an inline projection.",
-                                   roughly(vitals.longest_wait)));
+    if (const auto stuck = diagnose_commit(vitals.longest_wait)) blocking.push_back(stuck->text);
   }
 
   void add(const consume::Reception& reception) {
-    if (reception.trouble.empty()) return;
-    others.push_back(fmt::format("The {} {} cannot read from its broker: {}", reception.kind,
-                                 excerpt(reception.name), reception.trouble));
+    if (!reception.trouble.empty()) others.push_back(describe_trouble(reception));
   }
 };
 
