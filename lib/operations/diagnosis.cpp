@@ -146,7 +146,7 @@ class Examination {
   }
 
   std::string backlog(const RelayStatus& relay) const {
-    const std::string count = counted(relay.pending, noun(relay)) + " pending";
+    std::string count = counted(relay.pending, noun(relay)) + " pending";
     if (!relay.pending_since) return count;
     return fmt::format("{}, the oldest for {}", count,
                        roughly(status_.time - *relay.pending_since));

@@ -16,7 +16,8 @@ Result<std::vector<Position>> positions_in(const Call& call) {
   return std::vector<Position>(numbers.begin(), numbers.end());
 }
 
-Result<void> report_count(const Call& call, std::string_view verb, Result<std::uint64_t> count) {
+Result<void> report_count(const Call& call, std::string_view verb,
+                          const Result<std::uint64_t>& count) {
   call.report(JsonObject().text("name", name_in(call)).number(verb, STELA_TRY(count)).str());
   return {};
 }
