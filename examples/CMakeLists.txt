@@ -21,6 +21,9 @@ stela_add_events(account-events three_generations/account.fbs)
 add_executable(three-generations three_generations/main.cpp)
 target_link_libraries(three-generations PRIVATE account-events)
 
+add_executable(configured configured/main.cpp)
+target_link_libraries(configured PRIVATE stela::brokers spdlog::spdlog)
+
 if(TARGET stela::nats)
   stela_add_events(sales-events orders_and_billing/sales.fbs)
   foreach(service orders billing)

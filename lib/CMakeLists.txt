@@ -31,6 +31,12 @@ file(GLOB_RECURSE separate_sources admin/*.cpp conformance/*.cpp transports/*.cp
 list(REMOVE_ITEM sources ${separate_sources})
 target_sources(stela PRIVATE ${sources})
 
+# toml++ is used header-only and in one file, so programs need no library for it.
+get_target_property(toml_includes tomlplusplus::tomlplusplus INTERFACE_INCLUDE_DIRECTORIES)
+list(REMOVE_ITEM toml_includes ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
+set_source_files_properties(operations/config/document.cpp PROPERTIES
+  INCLUDE_DIRECTORIES "${toml_includes}")
+
 add_subdirectory(admin)
 add_subdirectory(conformance)
 add_subdirectory(transports)

@@ -67,6 +67,8 @@ if(TARGET test-admin)
   add_dependencies(test-admin stela-cli)
 endif()
 
+target_link_libraries(test-observe PRIVATE stela::brokers)
+
 if(TARGET test-services)
   target_link_libraries(test-services PRIVATE sales-events)
   add_dependencies(test-services orders billing)

@@ -6,7 +6,7 @@ namespace stela {
 
 enum class LogLevel { info, warning, error };
 
-/// Writes to the spdlog logger named "stela". If the host has registered none, nothing is written.
+/// Writes to the host's logger, if it has given one: see `set_logger`.
 void log(LogLevel level, std::string_view message);
 
 }  // namespace stela

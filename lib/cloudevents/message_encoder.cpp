@@ -59,9 +59,11 @@ void MessageEncoder::name_sender(std::string_view store_id, std::uint32_t store_
 
 WireMessage MessageEncoder::encode(const EventView& event) {
   clear_scratch(text_);
+  headers_.clear();
+  trace_headers_.add(headers_, event.context);
   if (mode_ == ContentMode::structured || is_cloudevents_type(event.content_type)) {
     append_json(text_, event, sender_);
-    return {.content_type = structured_content_type, .body = text_};
+    return {headers_, structured_content_type, text_};
   }
   ends_.clear();
   HeaderAttributes attributes{binding_, text_, ends_};
@@ -74,7 +76,6 @@ WireMessage MessageEncoder::encode(const EventView& event) {
     content_type_.clear();
   }
 
-  headers_.clear();
   const char* text = text_.data();
   for (std::size_t index = 0, start = 0; index < ends_.size(); index += 2) {
     headers_.push_back(

@@ -9,6 +9,7 @@
 #include <stela/event.hpp>
 
 #include "cloudevents/binding.hpp"
+#include "cloudevents/trace_headers.hpp"
 
 namespace stela {
 
@@ -36,6 +37,7 @@ class MessageEncoder {
   /// Where each name and each value ends in `text_`.
   std::vector<std::size_t> ends_;
   std::vector<Header> headers_;
+  TraceHeaders trace_headers_;
   std::string content_type_;
 };
 

@@ -1,8 +1,8 @@
-#include "operations/transport_url.hpp"
-
 #include <vector>
 
 #include <fmt/format.h>
+
+#include <stela/url.hpp>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -65,6 +65,14 @@ Result<std::shared_ptr<Source>> source_for(std::string_view url, const Membershi
                                            std::span<const UrlScheme> schemes) {
   const auto make = STELA_TRY(find_maker(url, schemes, &UrlScheme::source, "source", "origin"));
   return make(url, membership);
+}
+
+Result<std::shared_ptr<Source>> follower_source_for(std::string_view url,
+                                                    const Membership& membership,
+                                                    std::span<const UrlScheme> schemes) {
+  UrlSchemes logs(schemes.begin(), schemes.end());
+  std::erase_if(logs, [](const UrlScheme& scheme) { return !scheme.feeds_followers; });
+  return source_for(url, membership, logs);
 }
 
 }  // namespace stela

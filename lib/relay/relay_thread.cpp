@@ -32,6 +32,14 @@ Result<Position> origin_of(const Store& store, const Start& start) {
   return origin;
 }
 
+Result<void> check_plan(const Store& store, const RelayPlan& plan) {
+  if (plan.name) {
+    STELA_TRY(check_name(fmt::format("{}'s name", plan.noun), *plan.name));
+    STELA_TRY(Tenancy::refuse_bound(store, plan.noun));
+  }
+  return delivery::check_settings(plan.options, plan.sink.get());
+}
+
 std::string describe(const Destination& destination) {
   if (destination.topic.empty()) return destination.kind;
   return fmt::format("{} \"{}\"", destination.kind, destination.topic);
@@ -46,12 +54,14 @@ Result<void> claim_relay(const Store& store, const std::string& name,
   return make_error(ErrorCode::in_use, "a relay or subscription named \"{}\" is running", name);
 }
 
+Result<void> RelayThread::check(const Store& store, const RelayPlan& plan) {
+  STELA_TRY(check_plan(store, plan));
+  STELA_TRY(RelayThread(store, plan).starting_ledger(plan));
+  return {};
+}
+
 Result<Relay> RelayThread::start(const Store& store, RelayPlan plan) {
-  if (plan.name) {
-    STELA_TRY(check_name(fmt::format("{}'s name", plan.noun), *plan.name));
-    STELA_TRY(Tenancy::refuse_bound(store, plan.noun));
-  }
-  STELA_TRY(delivery::check_settings(plan.options, plan.sink.get()));
+  STELA_TRY(check_plan(store, plan));
   const auto thread = std::make_shared<RelayThread>(store, plan);
   STELA_TRY(claim_relay(store, thread->name_, thread));
   // Also if the transport throws, the name must not stay taken.
@@ -112,12 +122,12 @@ Result<delivery::Snapshot> RelayThread::starting_ledger(const RelayPlan& plan) c
                       "{} publishes to {}, not to {}; use another name, or retarget it", label_,
                       describe(known), describe(destination));
   }
-  if (plan.sidecar) STELA_TRY(plan.sidecar->start(*snapshot));
   return std::move(*snapshot);
 }
 
 Result<void> RelayThread::launch(RelayPlan plan) {
   delivery::Snapshot ledger = STELA_TRY(starting_ledger(plan));
+  if (plan.sidecar) STELA_TRY(plan.sidecar->start(ledger));
   STELA_TRY(plan.sink->open(delivery::sender_of(store_)));
   const Destination destination = plan.sink->destination();
   delivery::select_after_upcasting(plan.scope, plan.options);

@@ -47,6 +47,9 @@ class RelayThread final : public Companion, public std::enable_shared_from_this<
  public:
   static Result<Relay> start(const Store& store, RelayPlan plan);
 
+  /// Fails as `start` would for a bad setting, a start or a destination, and changes nothing.
+  static Result<void> check(const Store& store, const RelayPlan& plan);
+
   static RelayThread& of(const Relay& relay) { return *relay.thread_; }
 
   /// The one that has started under this name and not been stopped, if any.

@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "cloudevents/attributes.hpp"
 #include "cloudevents/json_splitter.hpp"
+#include "cloudevents/trace_headers.hpp"
 #include "transport/printable.hpp"
 
 namespace stela {
@@ -146,6 +147,8 @@ bool MessageDecoder::hand_over(const Call& call, std::string_view body, const Re
                  .time = arrived,
                  .commit_time = arrived,
                  .context = convert_context<ContextView>(incoming_.context)};
+  // A store's event must arrive as it was, whatever a proxy has added.
+  if (incoming_.version == 0) adopt_trace_headers(base.context, call.message.headers);
   const EventView event = viewer_.view(incoming_.event, base);
   return call.accept({event, call.arrival.topic, incoming_.store_id, incoming_.store_epoch, error,
                       incoming_.forked_after});

@@ -142,7 +142,7 @@ TEST_CASE("credentials reach the receiver, follow their file, and stay out of er
   };
   const auto basic =
       opened(webhook("http://ann:p%40ss@" + receiver.port().address() + "/?key=hunter2"));
-  CHECK(basic->destination().topic == receiver.url("/"));
+  CHECK(basic->destination().topic == receiver.url(""));
   CHECK(outcome_of(*basic, {.type = "Status400"}).error ==
         "HTTP 400: no?[2J thanks for /?key=*** Basic ***");
   CHECK(last_header("authorization") == "Basic YW5uOnBAc3M=");
@@ -159,6 +159,21 @@ TEST_CASE("credentials reach the receiver, follow their file, and stay out of er
   CHECK(last_header("user-agent") == "shop");
   write_file(folder / "token", "third\r\nX-Other: header");
   CHECK_THAT(outage_of(outcome_of(*bearer)), Contains("control character") && !Contains("third"));
+}
+
+TEST_CASE("a secret in the path is neither in the destination nor in errors") {
+  const Receiver receiver;
+  const auto topic_of = [&](const std::string& rest) {
+    return webhook(receiver.url(rest))->destination().topic;
+  };
+  CHECK(topic_of("/events") == receiver.url("/...417baafa"));
+  CHECK(topic_of("/events?key=new") == topic_of("/events"));
+  CHECK(topic_of("/other") != topic_of("/events"));
+
+  const auto hook = opened(webhook(receiver.url("/hooks/hunter2")));
+  CHECK_THAT(outcome_of(*hook, {.type = "Status400"}).error,
+             Contains("thanks for ***") && !Contains("hunter2"));
+  CHECK(receiver.requests().back()["url"] == "/hooks/hunter2");
 }
 
 TEST_CASE("the password of a proxy that libcurl cannot use stays out of errors") {

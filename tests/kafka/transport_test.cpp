@@ -1,7 +1,8 @@
 #include <thread>
 
+#include <stela/url.hpp>
+
 #include "kafka/fixture.hpp"
-#include "operations/transport_url.hpp"
 #include "support/servers/certificates.hpp"
 #include "support/servers/server.hpp"
 
@@ -9,10 +10,6 @@ using namespace stela;
 using namespace stela::testing;
 using namespace std::chrono_literals;
 using Catch::Contains;
-
-namespace stela {
-UrlSchemes kafka_url_schemes();
-}
 
 TEST_CASE_METHOD(Kafka, "kcat reads both content modes") {
   store.append("order-1", Expect::any, {{.type = "Placed", .data = "[1]", .id = "a"}}).value();

@@ -3,19 +3,15 @@
 #include <absl/strings/escaping.h>
 
 #include <stela/replay.hpp>
+#include <stela/url.hpp>
 
 #include "nats/fixture.hpp"
-#include "operations/transport_url.hpp"
 #include "support/servers/certificates.hpp"
 
 using namespace stela;
 using namespace stela::testing;
 using namespace std::chrono_literals;
 using Catch::Contains;
-
-namespace stela {
-UrlSchemes nats_url_schemes();
-}
 
 namespace {
 

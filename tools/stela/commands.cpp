@@ -143,7 +143,7 @@ void declare_commands(Syntax program) {
   for (const auto declare :
        {declare_append, declare_import, declare_read, declare_status, declare_upkeep, declare_relay,
         declare_replay, declare_followers, declare_outbox, declare_schema, declare_serve,
-        declare_metrics, declare_backups, declare_removal}) {
+        declare_metrics, declare_run, declare_backups, declare_removal}) {
     declare(program);
   }
 }

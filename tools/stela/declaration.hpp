@@ -133,6 +133,7 @@ void declare_commands(Syntax program);
 void declare_backups(Syntax program);
 void declare_metrics(Syntax program);
 void declare_removal(Syntax program);
+void declare_run(Syntax program);
 void declare_serve(Syntax program);
 
 }  // namespace stela::cli

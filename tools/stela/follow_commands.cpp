@@ -1,19 +1,17 @@
 #include <stela/follow.hpp>
+#include <stela/url.hpp>
 
 #include "base/errors.hpp"
 #include "commands.hpp"
 #include "operations/json_object.hpp"
 #include "operations/reports.hpp"
-#include "operations/transport_url.hpp"
 #include "signals.hpp"
 
 namespace stela::cli {
 namespace {
 
 Result<std::shared_ptr<Source>> topic_at(const std::string& url, const Membership& membership) {
-  UrlSchemes logs = all_url_schemes();
-  std::erase_if(logs, [](const UrlScheme& scheme) { return !scheme.feeds_followers; });
-  return source_for(url, membership, logs);
+  return follower_source_for(url, membership, all_url_schemes());
 }
 
 std::string summary_of(const Followed& followed) {

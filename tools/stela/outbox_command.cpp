@@ -1,5 +1,6 @@
+#include <stela/url.hpp>
+
 #include "help.hpp"
-#include "operations/transport_url.hpp"
 #include "operator_commands.hpp"
 #include "table.hpp"
 

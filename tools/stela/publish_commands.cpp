@@ -1,9 +1,10 @@
 #include <unistd.h>
 
+#include <stela/url.hpp>
+
 #include "base/errors.hpp"
 #include "commands.hpp"
 #include "operations/reports.hpp"
-#include "operations/transport_url.hpp"
 #include "progress_bar.hpp"
 #include "signals.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "base/doorbell.hpp"
 #include "base/guarded.hpp"
-#include "base/thread_name.hpp"
+#include "base/task_thread.hpp"
 #include "store/companion.hpp"
 
 namespace stela {
@@ -66,15 +66,18 @@ class Surveyor final : public Companion, public std::enable_shared_from_this<Sur
   void request_stop() override {}
   void await_stop(Deadline deadline) override {
     std::unique_lock lock(mutex_);
-    wait_until(ended_, lock, deadline, [&] { return !began_; });
+    const std::shared_ptr<TaskThread> last_thread = thread_;
+    lock.unlock();
+    if (last_thread) last_thread->join(deadline);
   }
 
  private:
   void begin(const Store& store, Deadline now) {
-    std::thread([self = shared_from_this(), whole = non_owning(store)] {
-      name_this_thread("stela-survey");
+    thread_ = std::make_shared<TaskThread>();
+    thread_->start("stela-survey", [self = shared_from_this(),
+                                    whole = non_owning(store)](const std::stop_token& /*stop*/) {
       self->end(result_of("reading the status", [&] { return take_survey(whole); }));
-    }).detach();
+    });
     began_ = now;
   }
 
@@ -91,6 +94,7 @@ class Surveyor final : public Companion, public std::enable_shared_from_this<Sur
 
   std::mutex mutex_;
   std::condition_variable ended_;
+  std::shared_ptr<TaskThread> thread_;
   /// Set while a survey is under way.
   std::optional<Deadline> began_;
   std::uint64_t surveys_ = 0;

@@ -1,6 +1,10 @@
 #include "transports/http/composer.hpp"
 
+#include <array>
+#include <openssl/sha.h>
+
 #include <absl/strings/str_split.h>
+#include <fmt/format.h>
 
 #include "base/errors.hpp"
 #include "base/percent.hpp"
@@ -27,13 +31,32 @@ void add_query_values(std::vector<std::string>& secrets, const std::string& quer
   }
 }
 
+/// The whole path, and each part of it that is long enough to be a key.
+void add_path(std::vector<std::string>& secrets, const std::string& path) {
+  if (path.size() > 4) secrets.push_back(path);
+  for (const std::string& part : std::vector<std::string>(absl::StrSplit(path, '/'))) {
+    if (part.size() < 12) continue;
+    secrets.push_back(part);
+    append_percent_decoded(secrets.emplace_back(), part);
+  }
+}
+
+/// Tells paths apart without showing them. The query is left out, so a key in it can be replaced.
+std::string topic_of(const Address& address) {
+  if (address.path == "/") return address.origin;
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(address.path.data()), address.path.size(),
+         digest.data());
+  return fmt::format("{}/...{:02x}", address.origin, fmt::join(std::span(digest).first(4), ""));
+}
+
 }  // namespace
 
 Composer::Composer(const Address& address, const WebhookOptions& options)
     : address_(address),
       options_(options),
       encoder_(http_binding, options.mode),
-      topic_(address.origin + address.path) {}
+      topic_(topic_of(address)) {}
 
 Result<void> Composer::refresh_secrets() {
   keys_ = STELA_TRY(Keys::reveal(options_));
@@ -48,6 +71,7 @@ Result<void> Composer::refresh_secrets() {
     secrets_.push_back(headers_.back().second);
   }
   add_query_values(secrets_, address_.query);
+  add_path(secrets_, address_.path);
   return {};
 }
 

@@ -24,7 +24,7 @@ class Composer {
   /// What an answer must not be quoted with.
   const std::vector<std::string>& secrets() const { return secrets_; }
 
-  /// The transport's own topic: its URL without anything secret.
+  /// The transport's own topic: its URL's origin, and a digest of the path, which may be secret.
   const std::string& topic() const { return topic_; }
   bool can_reach(std::string_view topic) const { return topic == topic_ || is_plain_path(topic); }
 

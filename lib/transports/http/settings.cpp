@@ -6,10 +6,11 @@
 
 #include <absl/strings/ascii.h>
 
+#include <stela/url.hpp>
+
 #include "base/percent.hpp"
 #include "base/text.hpp"
 #include "transport/url.hpp"
-#include "transport/url_scheme.hpp"
 
 namespace stela::http {
 namespace {

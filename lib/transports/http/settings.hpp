@@ -11,7 +11,7 @@ namespace stela::http {
 struct Address {
   /// "SCHEME://HOST[:PORT]".
   std::string origin{};
-  /// As written. It starts with a slash.
+  /// As written. It starts with a slash, and may hold a secret.
   std::string path{};
   /// Empty, or from its question mark on. It may hold a secret.
   std::string query{};

@@ -1,6 +1,7 @@
 #include "transport/url.hpp"
 
-#include "transport/url_scheme.hpp"
+#include <stela/url.hpp>
+
 #include "transports/kafka/settings.hpp"
 
 namespace stela {

@@ -2,9 +2,10 @@
 
 #include <absl/strings/str_split.h>
 
+#include <stela/url.hpp>
+
 #include "base/event_rules.hpp"
 #include "transport/broker_options.hpp"
-#include "transport/url_scheme.hpp"
 #include "transports/rabbitmq/amqp.hpp"
 
 namespace stela::amqp {

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <stela/result.hpp>
+
+namespace stela::config {
+
+/// A URL in which each ${NAME} has been replaced by that environment variable.
+class ExpandedUrl {
+ public:
+  /// A value is percent-encoded where it is a user, a password or a parameter's value. An error
+  /// names the variables that are missing, and quotes nothing of the URL.
+  static Result<ExpandedUrl> from(const std::string& pattern);
+
+  const std::string& text() const { return text_; }
+  /// `error`, with the variables' names in place of their values.
+  Error conceal(Error error) const;
+
+ private:
+  std::string text_;
+  /// Each value, and how it was written.
+  std::vector<std::pair<std::string, std::string>> values_;
+};
+
+}  // namespace stela::config
