@@ -151,6 +151,11 @@ Result<std::string> read_file(const std::string& path) {
   return read_at(file, path, 0, size_of(path).value_or(0));
 }
 
+std::string read_or_empty(const std::string& path) {
+  Result<std::string> bytes = read_file(path);
+  return bytes ? *std::move(bytes) : std::string();
+}
+
 Result<void> write_file(const std::string& path, std::string_view bytes, mode_t mode) {
   const FileDescriptor file = STELA_TRY(create_file(path, mode));
   if (!write_all(file, bytes) || ::fsync(file.get()) != 0) return failure("write", path);

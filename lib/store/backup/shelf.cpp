@@ -83,7 +83,7 @@ Result<void> Shelf::read_catalogs() {
     if (!bytes && !size_of(path)) continue;  // pruned meanwhile
     Result<Catalog> catalog = bytes ? Catalog::decode(*bytes, path) : bytes.error();
     if (!catalog && catalog.error().code != ErrorCode::damaged) return std::move(catalog).error();
-    Catalog& added = catalogs_.emplace_back(catalog.value_or({}));
+    Catalog& added = catalogs_.emplace_back(catalog ? *catalog : Catalog());
     added.info.number = *number;
     if (!catalog) added.info.damage = catalog.error().message;
   }

@@ -96,7 +96,7 @@ Result<bool> Remains::read_mark(const std::string& folder) {
 
 Result<void> Remains::read_manifest(const std::string& folder,
                                     const std::vector<std::string>& names) {
-  const std::string current = backup::read_file(path_in(folder, "CURRENT")).value_or("");
+  const std::string current = backup::read_or_empty(path_in(folder, "CURRENT"));
   std::string chosen;
   std::uint64_t highest = 0;
   for (const std::string& name : names) {

@@ -16,10 +16,10 @@ using namespace std::string_view_literals;
 constexpr std::array projection_rows{"stela.builds\0"sv, "stela.projections\0"sv, "stela.view."sv};
 constexpr std::array other_derived_rows{"stela.snapshots\0"sv, "stela.store\0"sv, "\xFF"sv};
 /// An old row of these holds nothing that was erased, and does less harm than none.
-constexpr std::array lasting_rows{"stela.audit\0"sv,   "stela.closed\0"sv,   "stela.cursors\0"sv,
-                                  "stela.effects\0"sv, "stela.erasures\0"sv, "stela.forgotten\0"sv,
-                                  "stela.handled\0"sv, "stela.inbox\0"sv,    "stela.lanes\0"sv,
-                                  "stela.passed\0"sv,  "stela.schemas\0"sv,  "stela.settled\0"sv};
+constexpr std::array lasting_rows{"stela.audit\0"sv,   "stela.closed\0"sv,  "stela.cursors\0"sv,
+                                  "stela.effects\0"sv, "stela.eras"sv,      "stela.forgotten\0"sv,
+                                  "stela.handled\0"sv, "stela.inbox\0"sv,   "stela.lanes\0"sv,
+                                  "stela.passed\0"sv,  "stela.schemas\0"sv, "stela.settled\0"sv};
 
 bool is_among(std::string_view key, std::span<const std::string_view> prefixes) {
   return std::ranges::any_of(prefixes, [&](auto prefix) { return key.starts_with(prefix); });
@@ -107,7 +107,9 @@ std::vector<Loss> Rows::losses(bool has_removals) const {
   }
   for (const Hole& hole : remains_.holes(Family::tables)) {
     if (is_within(hole, other_derived_rows)) continue;
-    if (has_removals || !is_within(hole, projection_rows)) losses.push_back(rows_in(hole));
+    if (!has_removals && is_within(hole, projection_rows)) continue;
+    Loss loss = rows_in(hole);
+    if (std::ranges::count(losses, loss.text, &Loss::text) == 0) losses.push_back(std::move(loss));
   }
   if (dropped_ > 0) {
     losses.push_back({.text = fmt::format("older rows in those ranges, {} in all, since they may "
