@@ -34,7 +34,7 @@ Result<Range> range_of(const Store& store, const ReadRequest& query) {
                std::min(highest.value_or(last), last)};
 }
 
-/// Reading the whole store forward is several times quicker, so that finds the rare matches.
+/// Only a forward read gets help from a second thread, so that is what finds the rare matches.
 Result<void> read_rare_backward(const Store& store, ReadRequest window, EventVisitor visit) {
   std::swap(window.from, window.to);
   window.direction = Direction::forward;

@@ -25,6 +25,7 @@
  * @property {number} position
  * @property {number} streams
  * @property {string | null} commit_time
+ * @property {{state: string}} service
  * @property {Relay[]} relays
  * @property {Projection[]} projections
  * @property {Problem[]} problems
