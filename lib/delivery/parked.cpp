@@ -1,5 +1,6 @@
 #include "delivery/parked.hpp"
 
+#include "base/erased.hpp"
 #include "base/errors.hpp"
 #include "base/event_content.hpp"
 #include "delivery/inbox_entry.hpp"
@@ -93,6 +94,37 @@ Result<std::int64_t> Parked::erase_settled(const Ledger& ledger, Commit& commit)
     STELA_TRY(write_if_large(store_, commit));
   }
   return bytes;
+}
+
+Result<std::uint64_t> Parked::erase_data(Visitor<const EventView&> selects, bool dry_run,
+                                         Visitor<const EventView&> erased) const {
+  std::uint64_t count = 0;
+  const auto erase = [&](const Arrival& arrival) -> Result<void> {
+    const EventView& event = arrival.event;
+    const std::string key = key_of(event.context.tenant, event.stream, arrival.number.value);
+    // Its inbox may have settled it meanwhile, and then it must not come back.
+    const auto row = STELA_TRY(store_.get(parked_table, key));
+    if (!row) return {};
+    EventView place = event;
+    place.context = {.tenant = event.context.tenant};
+    const Event left = erased_form(event);
+    Commit commit;
+    commit.expect_row(parked_table, key, *row);
+    put(commit, {arrival.number, EventViewer().view(left, place)});
+    const auto committed = store_.commit(commit, Durability::buffered);
+    if (!committed && committed.error().code != ErrorCode::conflict) return committed.error();
+    erased(event);
+    return {};
+  };
+  Result<void> outcome;
+  STELA_TRY(scan({.prefix = prefix_}, [&](const Arrival& arrival) {
+    if (!is_erasable(arrival.event) || !selects(arrival.event)) return true;
+    ++count;
+    if (!dry_run) outcome = erase(arrival);
+    return outcome.has_value();
+  }));
+  STELA_TRY(outcome);
+  return count;
 }
 
 Result<void> Parked::note_skipped(const EventView& event, Commit& commit) const {

@@ -43,6 +43,10 @@ class Parked {
   };
   Result<Survey> survey() const;
 
+  /// Leaves of each message that `selects` only what stays of an erased event, and counts them.
+  Result<std::uint64_t> erase_data(Visitor<const EventView&> selects, bool dry_run,
+                                   Visitor<const EventView&> erased) const;
+
   /// Erases the messages that the ledger's changes settle, and returns their bytes. A skipped one
   /// is noted in the inbox, so that a copy of it cannot follow its successors.
   Result<std::int64_t> erase_settled(const Ledger& ledger, Commit& commit) const;

@@ -46,7 +46,8 @@ Result<void> Reader::read_new_events(Window& window, EventVisitor take) {
     STELA_TRY(store_.read_all(scope_.events, take));
     return {};
   }
-  const ReadStream selection = stream_selection(scope_.events.tenant.value_or(""), stream_floor_);
+  ReadStream selection = stream_selection(scope_.events.tenant.value_or(""), stream_floor_);
+  selection.skip_removed = true;
   STELA_TRY(store_.read(*scope_.stream, selection, [&](const EventView& event) {
     if (event.position > window.cursor) return event.position <= window.through && take(event);
     stream_floor_ = event.version + 1;

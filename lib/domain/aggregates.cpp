@@ -5,6 +5,7 @@
 #include "base/scopes.hpp"
 #include "domain/instance.hpp"
 #include "domain/program_id.hpp"
+#include "schema/event_errors.hpp"
 #include "store/commit_codec.hpp"
 #include "store/commit_hook.hpp"
 #include "store/companion.hpp"
@@ -105,19 +106,35 @@ Result<bool> Aggregates::apply_stored(Folded& folded, StreamName name, AsOf as_o
     if (!applied) failure = std::move(applied).error();
     return !failure;
   };
+  bool is_outdated = false;
+  bool has_met_erased = false;
   // Not `Upcasters::read`, since the version counts stored events, even those that give none.
-  const Version last = STELA_TRY(store_.read(name.stream, selection, [&](const EventView& event) {
+  const auto take = [&](const EventView& event) {
     if (event.version == start) return true;
     if (until != nullptr && event.time > *until) return false;
     folded.version = event.version;
     folded.added_bytes += event.data.size();
-    if (options_.upcasters.is_current(event)) return apply(event);
+    const bool is_current = options_.upcasters.is_current(event);
+    if (schema::is_placeholder(event)) [[unlikely]] {
+      if (event.type == erasure_type) is_outdated = start > 0;
+      if (event.type == erasure_type && (is_outdated || has_met_erased)) return !is_outdated;
+      has_met_erased |= event.type == erased_type;
+      if (is_current) failure = schema::wrong_version(event, std::nullopt);
+      if (is_current) return false;
+    }
+    if (is_current) return apply(event);
     const auto current = options_.upcasters.upcast(event);
     if (!current) failure = current.error();
     return !failure && std::ranges::all_of(*current, apply);
-  }));
+  };
+  Result<Version> last = store_.read(name.stream, selection, take);
+  if (!last && last.error().code == ErrorCode::removed && start > 0) {
+    // The state is still good if retention has taken nothing that it lacks.
+    selection.from = start + 1;
+    last = std::max(start, STELA_TRY(store_.read(name.stream, selection, take)));
+  }
   if (failure) return std::move(*failure);
-  return last >= start;
+  return STELA_TRY(last) >= start && !is_outdated;
 }
 
 Result<void> Aggregates::catch_up(Entry& entry, StreamName name) {
@@ -130,6 +147,8 @@ Result<void> Aggregates::catch_up(Entry& entry, StreamName name) {
   reweigh(entry);
   if (caught_up && snapshots_.is_due(folded)) {
     Commit commit;
+    // The stream may be erased before this is stored.
+    commit.append(name.stream, folded.version, {}, {.tenant = std::string(name.tenant)});
     snapshots_.take(folded, name, commit);
     // A store that is busy or read-only goes without.
     (void)store_.commit_async(std::move(commit), {}, Durability::buffered);

@@ -46,7 +46,8 @@ class Aggregates : public std::enable_shared_from_this<Aggregates> {
 
   /// Goes on from `folded`, or from a snapshot or the start if that holds nothing.
   Result<void> fold(domain::Folded& folded, StreamName name, AsOf as_of) const;
-  /// Returns whether the stream has the event that `folded` was at.
+  /// Returns whether `folded` could be built on: the stream has the event that it was at, and has
+  /// not been erased since.
   Result<bool> apply_stored(domain::Folded& folded, StreamName name, AsOf as_of) const;
   static Result<void> apply_unstored(domain::Folded& folded, StreamName name, EventSpan events);
   Result<void> catch_up(Entry& entry, StreamName name);

@@ -81,8 +81,9 @@ Result<void> CommandRun::recall(UnitOfWork& unit, std::string_view row) {
   const Work& work = Work::of(unit);
   const ReadStream its_event{.from = record_.version,
                              .to = record_.version,
-                             .tenant = std::string(*work.own_table(table).tenant)};
-  Position position;
+                             .tenant = std::string(*work.own_table(table).tenant),
+                             .skip_removed = true};
+  Position position = work.store().position();
   STELA_TRY(work.store().read(record_.stream, its_event,
                               [&](const EventView& event) { position = event.position; }));
   record_.position = STELA_TRY(end_of_commit(work.store(), position));

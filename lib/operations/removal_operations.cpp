@@ -1,7 +1,109 @@
+#include <array>
+
+#include <stela/removal.hpp>
+
+#include "base/json_writer.hpp"
+#include "operations/json_object.hpp"
 #include "operations/operation.hpp"
 
 namespace stela {
+namespace {
 
-Operations removal_operations() { return {}; }
+std::string json_list(const std::vector<std::string>& texts) {
+  std::string list;
+  for (const std::string& text : texts) JsonWriter(list).raw(list.empty() ? "" : ",").string(text);
+  return '[' + list + ']';
+}
+
+/// Nothing is changed unless the operator has said yes.
+RemovalOptions options_of(const Call& call) {
+  std::stop_source stop;
+  return {.dry_run = !call.arguments.flag("yes"),
+          .progress =
+              [&call, stop](std::string_view stage, double fraction) mutable {
+                if (!call.progress(stage, fraction)) stop.request_stop();
+              },
+          .stop = stop.get_token()};
+}
+
+Result<void> run_erase(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  const Erasure erasure{.streams = STELA_TRY(arguments.all("stream", argument::name)),
+                        .tag = arguments.text("tag").value_or(""),
+                        .whole_tenant = arguments.flag("all"),
+                        .tenant = arguments.text("tenant")};
+  const RemovalOptions options = options_of(call);
+  const Erased erased = STELA_TRY(erase(call.store, erasure, options));
+  call.report(JsonObject()
+                  .flag("done", !options.dry_run)
+                  .number("events", erased.events)
+                  .number("streams", erased.streams)
+                  .number("parked_messages", erased.parked_messages)
+                  .raw("rebuilt", json_list(erased.rebuilt))
+                  .raw("emptied", json_list(erased.emptied))
+                  .raw("not_rebuilt", json_list(erased.not_rebuilt))
+                  .raw("remains",
+                       json_list({"names of tenants, streams and types", "ids, sources and times",
+                                  erasure.whole_tenant ? "events of other tenants that quote them"
+                                                       : "rows of your own tables",
+                                  "earlier backups", "what relays have published"}))
+                  .str());
+  return {};
+}
+
+Result<void> report(const Call& call, const Result<Truncated>& result) {
+  const Truncated truncated = STELA_TRY(result);
+  call.report(JsonObject()
+                  .flag("done", call.arguments.flag("yes"))
+                  .number("events", truncated.events)
+                  .number("kept", truncated.kept)
+                  .text("needed_by", truncated.needed_by)
+                  .str());
+  return {};
+}
+
+Result<void> run_truncate(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  const Truncation truncation{
+      .stream = arguments.text("stream").value_or(""),
+      .prefixes = STELA_TRY(arguments.all("prefix", argument::name)),
+      .tenant = arguments.text("tenant"),
+      .before_version = STELA_TRY(arguments.get("before-version", argument::number)),
+      .before_time = STELA_TRY(arguments.get("before", argument::time_bound))};
+  const bool names_streams = !truncation.stream.empty() || !truncation.prefixes.empty();
+  if (names_streams == arguments.flag("all")) {
+    return make_error(ErrorCode::bad_input, "truncate takes a stream, --prefix or --all");
+  }
+  return report(call, truncate(call.store, truncation, options_of(call)));
+}
+
+Result<void> run_delete(const Call& call) {
+  return report(call, delete_stream(call.store, STELA_TRY(call.arguments.required("stream")),
+                                    call.arguments.text("tenant"), options_of(call)));
+}
+
+template <bool Closes>
+Result<void> run_closing(const Call& call) {
+  const std::string stream = STELA_TRY(call.arguments.required("stream"));
+  const auto tenant = call.arguments.text("tenant");
+  STELA_TRY((Closes ? close_stream : reopen_stream)(call.store, stream, tenant));
+  call.report(JsonObject().text("stream", stream).flag("closed", Closes).str());
+  return {};
+}
+
+using enum Operation::Needs;
+
+constexpr std::array operations{
+    Operation{"erase", writer, "stream tag all tenant yes", run_erase},
+    Operation{"truncate", writer, "stream prefix all tenant before before-version yes",
+              run_truncate},
+    Operation{"delete", writer, "stream tenant yes", run_delete},
+    Operation{"close", writer, "stream tenant", run_closing<true>},
+    Operation{"reopen", writer, "stream tenant", run_closing<false>},
+};
+
+}  // namespace
+
+Operations removal_operations() { return operations; }
 
 }  // namespace stela

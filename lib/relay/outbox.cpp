@@ -1,16 +1,14 @@
 #include <algorithm>
-#include <thread>
 #include <utility>
 
-#include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
 
 #include <stela/relay.hpp>
 
 #include "base/errors.hpp"
-#include "delivery/parked.hpp"
 #include "delivery/table_names.hpp"
 #include "relay/backlog.hpp"
+#include "relay/ledger_change.hpp"
 #include "relay/relay_thread.hpp"
 #include "store/tenancy.hpp"
 
@@ -67,17 +65,11 @@ class Outbox::LedgerAccess {
     // A store that can no longer save is when an operator most needs the answer.
     if (const auto relay = thread()) (void)relay->runner().use_ledger(copy, Durability::buffered);
     if (running) return std::move(*running);
-    return STELA_TRY(load()).snapshot();
+    return STELA_TRY(stored_ledger(store_, name_)).snapshot();
   }
 
   Result<void> change(const delivery::LedgerAction& action) const {
-    // The name is taken for a moment while a relay starts or stops, and by another change.
-    for (const Deadline deadline = default_stop_deadline();;) {
-      Result<void> changed = try_change(action);
-      if (changed || changed.error().code != ErrorCode::in_use) return changed;
-      if (Deadline::clock::now() >= deadline) return changed;
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    }
+    return change_ledger(store_, name_, action);
   }
 
   Result<void> set_paused(bool paused) const {
@@ -110,41 +102,13 @@ class Outbox::LedgerAccess {
       // However that ends, the relay has let go of its ledger.
       (void)relay->stop(default_stop_deadline());
       // Its owner may close the store at that. Then no name can be claimed, and none need be.
-      Result<void> removed = while_stopped(forget);
+      Result<void> removed = with_stopped_ledger(store_, name_, forget);
       return !removed && removed.error().code == ErrorCode::closed ? tables_.remove() : removed;
     }
-    return while_stopped(forget);
+    return with_stopped_ledger(store_, name_, forget);
   }
 
  private:
-  Result<void> try_change(const delivery::LedgerAction& action) const {
-    if (const auto relay = thread()) {
-      if (auto outcome = relay->runner().use_ledger(action, Durability::durable)) return *outcome;
-    }
-    return while_stopped([&](Ledger& ledger) -> Result<void> {
-      STELA_TRY(action(ledger));
-      if (is_inbox(ledger.cursor())) {
-        Commit settled;
-        STELA_TRY(delivery::Parked(store_, name_).erase_settled(ledger, settled));
-        STELA_TRY(store_.commit(settled, Durability::buffered));
-      }
-      return tables_.save(ledger, Durability::durable);
-    });
-  }
-
-  Result<void> while_stopped(const delivery::LedgerAction& action) const {
-    STELA_TRY(claim_relay(store_, name_, std::make_shared<NameClaim>()));
-    const absl::Cleanup release = [&] { detach(store_, relay_key(name_)); };
-    Ledger ledger = STELA_TRY(load());
-    return action(ledger);
-  }
-
-  Result<Ledger> load() const {
-    auto stored = STELA_TRY(tables_.load());
-    if (stored) return Ledger(std::move(*stored));
-    return make_error(ErrorCode::not_found, "the store has no relay named \"{}\"", name_);
-  }
-
   Result<std::uint64_t> change_events(
       const char* verb, const Positions& positions,
       const std::function<Result<std::uint64_t>(Ledger&)>& action) const {

@@ -10,6 +10,7 @@
 #include "base/log.hpp"
 #include "base/uuid.hpp"
 #include "relay/dead_letters.hpp"
+#include "store/removal/rewrite.hpp"
 #include "store/tenancy.hpp"
 
 namespace stela {
@@ -17,16 +18,17 @@ namespace {
 
 /// The position that a new cursor begins after.
 Result<Position> origin_of(const Store& store, const Start& start) {
-  if (std::holds_alternative<FromBeginning>(start)) return Position();
+  if (std::holds_alternative<FromBeginning>(start)) return removed_through(store);
   const Position last = STELA_TRY(store.sync());
   if (const auto* first = std::get_if<Position>(&start)) {
+    STELA_TRY(store.read_all({.from = *first, .limit = 0}, [](const EventView&) {}));  // if removed
     if (*first <= last + 1) return std::max(*first, Position(1)) - 1;
     return make_error(ErrorCode::bad_input, "cannot start at position {}: the store ends at {}",
                       *first, last);
   }
   Position origin = last;
   if (const auto* time = std::get_if<Time>(&start)) {
-    STELA_TRY(store.read_all({.to = last, .limit = 1, .since = *time},
+    STELA_TRY(store.read_all({.to = last, .limit = 1, .since = *time, .skip_removed = true},
                              [&](const EventView& event) { origin = event.position - 1; }));
   }
   return origin;
@@ -145,6 +147,8 @@ Result<void> RelayThread::launch(RelayPlan plan) {
   };
   if (plan.name) job.tables.emplace(store_, name_, std::move(plan.sidecar));
   if (follows_store_) {
+    // Retention waits for a stored cursor, so what it has removed lay before the start.
+    plan.scope.events.skip_removed = plan.name.has_value();
     job.feed = std::make_shared<delivery::Reader>(store_, std::move(plan.scope));
     STELA_TRY(store_.wait_for(0, {}));  // from which on a read-only store refreshes itself
   } else {

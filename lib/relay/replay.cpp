@@ -7,6 +7,7 @@
 #include "base/uuid.hpp"
 #include "delivery/reader.hpp"
 #include "delivery/runner.hpp"
+#include "store/removal/rewrite.hpp"
 #include "store/tenancy.hpp"
 
 namespace stela {
@@ -45,7 +46,8 @@ Result<Replayed> replay(const Store& store, std::shared_ptr<Transport> transport
   STELA_TRY(delivery::check_settings(options.delivery, transport.get()));
   const Position last = STELA_TRY(store.sync());
   const Position end = std::min(last, options.to.value_or(last));
-  const Position origin = std::min(std::max(options.from.value_or(1), Position(1)) - 1, end);
+  const Position first = options.from.value_or(removed_through(store) + 1);
+  const Position origin = std::min(std::max(first, Position(1)) - 1, end);
   STELA_TRY(transport->open(delivery::sender_of(store, Uuid::random().str())));
 
   delivery::Scope scope{

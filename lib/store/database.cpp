@@ -175,6 +175,11 @@ Result<std::set<std::string>> Database::live_file_names() const {
   return names;
 }
 
+Result<void> Database::delete_unused_files() const {
+  STELA_TRY(checked(db_->DisableFileDeletions()));
+  return checked(db_->EnableFileDeletions(/*force=*/false));
+}
+
 std::uint64_t Database::table_file_bytes() const {
   std::uint64_t bytes = 0;
   db_->GetAggregatedIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &bytes);

@@ -106,6 +106,8 @@ class Database {
   /// Of the table files and the manifest in use.
   Result<std::set<std::string>> live_file_names() const;
   std::uint64_t table_file_bytes() const;
+  /// Also those that RocksDB would leave for hours, such as a log that was empty at the opening.
+  Result<void> delete_unused_files() const;
   /// Ends a `compact` on another thread.
   void cancel_compacting() const;
   bool is_compacting_cancelled() const { return compacting_cancelled_; }

@@ -38,15 +38,19 @@ class MergedEntries : public rocksdb::MemTableRep::Iterator {
   }
 
  private:
+  static void move(Iterator& source, bool forward) { forward ? source.Next() : source.Prev(); }
+
   void step(bool forward) {
-    if (forward != forward_) {
-      // No key is in both, since each has its own sequence number.
-      const rocksdb::Slice here = rocksdb::GetLengthPrefixedSlice(key());
-      Iterator& other = *sources_[1 - current_];
-      forward ? other.Seek(here, key()) : other.SeekForPrev(here, key());
-    }
-    forward ? sources_[current_]->Next() : sources_[current_]->Prev();
+    if (forward != forward_) turn(*sources_[1 - current_], forward);
+    move(*sources_[current_], forward);
     choose(forward);
+  }
+
+  /// Brings `other` to the far side of the present key. A seek would send one that keeps to a
+  /// stream to that key's stream.
+  void turn(Iterator& other, bool forward) const {
+    if (!other.Valid()) forward ? other.SeekToFirst() : other.SeekToLast();
+    while (other.Valid() && (compare_(other.key(), key()) < 0) == forward) move(other, forward);
   }
 
   void choose(bool forward) {

@@ -8,20 +8,18 @@
 namespace stela {
 namespace {
 
-/// The first position committed in `millisecond` or later; one past the last if there is none.
-Result<Position> first_committed_in(RunCursor& runs, std::chrono::milliseconds millisecond,
-                                    Position last) {
-  Position low = 1;
+/// The first position committed at `time` or later; one past the last if there is none.
+Result<Position> first_committed_from(RunCursor& runs, Time time, Position low, Position last) {
   Position high = last + 1;
   while (low < high) {
     const Run& run = *STELA_TRY(runs.at(low + (high.value - low.value) / 2));
-    if (commit_millisecond(run.head.commit_time) < millisecond) {
+    if (run.head.commit_time < time) {
       low = run.head.position + 1;
     } else {
-      high = run.first;
+      high = std::max(low, run.first);
     }
   }
-  return low;
+  return std::min(low, last + 1);
 }
 
 /// Finds runs for one read, and gets help from a second thread once the read proves to be long.
@@ -161,6 +159,11 @@ Result<Position> end_of_commit(const View& view, Position position) {
   return position;
 }
 
+Result<Position> last_committed_before(const View& view, Time time, Position removed) {
+  RunCursor runs(view.database, Access::keyed);
+  return STELA_TRY(first_committed_from(runs, time, removed + 1, view.last)) - 1;
+}
+
 Result<std::optional<Position>> locate(const View& view, std::string_view id, IdScope scope) {
   std::string key;
   put_id_key(key, scope.tenant, view.identity.indexed_source(scope.source), id);
@@ -180,7 +183,8 @@ Result<std::optional<Position>> locate_generated(const View& view, std::string_v
   if (!generated) return std::nullopt;
 
   RunCursor runs(view.database, Access::keyed);
-  Position next = STELA_TRY(first_committed_in(runs, generated->commit_time, view.last));
+  if (generated->commit_time > commit_millisecond(Time::max())) return std::nullopt;
+  Position next = STELA_TRY(first_committed_from(runs, Time(generated->commit_time), 1, view.last));
   std::optional<Position> found;
   const std::string_view source = scope.source.empty() ? view.identity.source : scope.source;
   const auto compare = [&](const EventView& event) {

@@ -19,6 +19,9 @@ Result<Position> read_outbox(const View& view, const ReadAll& selection, EventVi
 /// The last position of the commit that holds `position`, which the view must have.
 Result<Position> end_of_commit(const View& view, Position position);
 
+/// The last position whose commit time is earlier, and at least `removed`.
+Result<Position> last_committed_before(const View& view, Time time, Position removed = {});
+
 /// Where the event with this identity is, if the view has one. An erased event that retention has
 /// removed too is the error `removed`.
 Result<std::optional<Position>> locate(const View& view, std::string_view id, IdScope scope);

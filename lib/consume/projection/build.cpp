@@ -26,7 +26,7 @@ Build::Build(const Store& store, BuildId id, const BuildRecord& record,
       saved_(record.error.empty()),
       definition_(std::move(definition)),
       upcasters_(std::move(upcasters)),
-      selection_{.types = upcasters_.stored_types(definition_.types)},
+      selection_{.types = upcasters_.stored_types(definition_.types), .skip_removed = true},
       rows_(store),
       table_(table_prefix(id)),
       table_prefix_bytes_(table_.size()) {}

@@ -73,14 +73,8 @@ Result<void> ReadModel::remove() const {
   const Store store = Tenancy::whole(store_);
   STELA_TRY(attach(store, projection_key(name_), std::make_shared<NameClaim>()));
   const absl::Cleanup release = [&] { detach(store, projection_key(name_)); };
-  ProjectionRecord record = STELA_TRY(existing_record(store, name_));
-  record.dropped.push_back(std::exchange(record.live, 0));
-  record.dropped.push_back(std::exchange(record.next, 0));
+  STELA_TRY(erase_builds(store, name_, STELA_TRY(existing_record(store, name_))));
   Commit commit;
-  put_projection(commit, name_, record);
-  STELA_TRY(store.commit(commit, Durability::buffered));
-  for (const BuildId build : record.dropped) STELA_TRY(erase_build(store, build, [] {}));
-  commit.clear();
   erase_projection(commit, name_);
   STELA_TRY(store.commit(commit, Durability::durable));
   return {};

@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "base/log.hpp"
 #include "base/uuid.hpp"
+#include "store/removal/rewrite.hpp"
 
 namespace stela {
 namespace {
@@ -68,6 +69,8 @@ Result<void> ProjectionThread::resume_builds() {
       STELA_TRY(read_build(store_, record_.live)).value_or(BuildRecord()).position;
   live_ = STELA_TRY(resume(record_.live, definition_));
   next_ = STELA_TRY(resume(record_.next, definition_));
+  note_types(definition_);
+  if (options_.previous) note_types(*options_.previous);
   if (!live_ && !next_) STELA_TRY(begin_next());
   if (!live_ && options_.previous) live_ = STELA_TRY(resume(record_.live, *options_.previous));
   if (!next_ && record_.next != 0) record_.dropped.push_back(std::exchange(record_.next, 0));
@@ -85,7 +88,18 @@ Result<ProjectionThread::BuildPointer> ProjectionThread::resume(
   return std::make_shared<Build>(store_, id, *stored, definition, options_.upcasters);
 }
 
+void ProjectionThread::note_types(const ProjectionDefinition& definition) {
+  const std::vector<std::string> types = options_.upcasters.stored_types(definition.types);
+  record_.types.insert(types.begin(), types.end());
+  if (types.empty()) record_.types.emplace();
+}
+
 Result<void> ProjectionThread::begin_next() {
+  if (const std::uint64_t removed = STELA_TRY(count_removed(store_))) {
+    log(LogLevel::warning,
+        fmt::format("the projection \"{}\" is built without {} events that retention has removed",
+                    definition_.name, removed));
+  }
   if (record_.next != 0) record_.dropped.push_back(record_.next);
   record_.next = Uuid::random().low;
   next_ =
@@ -250,6 +264,12 @@ Result<void> ProjectionThread::wait_for(Position position, Deadline deadline) {
   if (STELA_TRY(store_.wait_for(position, deadline)) >= position) return {};
   return make_error(ErrorCode::timed_out, "the store had not reached position {} at the deadline",
                     position);
+}
+
+bool ProjectionThread::is_inline_now() {
+  bool is_inline = false;
+  progress_.update([&](Progress& progress) { is_inline = progress.live_is_inline; });
+  return is_inline;
 }
 
 void ProjectionThread::rebuild() {

@@ -26,12 +26,20 @@ class ProjectionThread final : public Companion,
  public:
   ProjectionThread(const Store& store, ProjectionDefinition definition, ProjectionOptions options);
 
+  /// The one that has this name, if any.
+  static std::shared_ptr<ProjectionThread> find(const Store& store, const std::string& name) {
+    return std::dynamic_pointer_cast<ProjectionThread>(
+        find_companion(store, consume::projection_key(name)));
+  }
+
   Result<void> start();
   Result<void> stop(Deadline deadline);
 
   bool is_running() const { return !thread_.is_stopping(); }
   consume::BuildId live_build() const { return live_id_; }
   Result<void> wait_for(Position position, Deadline deadline);
+  /// Whether its live build takes each commit as it is made.
+  bool is_inline_now();
   void rebuild();
   Result<void> wait_for_rebuild(Deadline deadline) { return progress_.await_rebuilt(deadline); }
 
@@ -46,6 +54,7 @@ class ProjectionThread final : public Companion,
 
   Result<void> resume_builds();
   Result<BuildPointer> resume(consume::BuildId id, const ProjectionDefinition& definition) const;
+  void note_types(const ProjectionDefinition& definition);
   Result<void> begin_next();
   Result<void> save_record();
 

@@ -54,4 +54,19 @@ Result<bool> erase_build(const Store& store, BuildId id, Visitor<> proceed) {
   return true;
 }
 
+Result<void> erase_builds(const Store& store, const std::string& name, ProjectionRecord record) {
+  const auto save = [&] {
+    Commit commit;
+    put_projection(commit, name, record);
+    return store.commit(commit, Durability::buffered);
+  };
+  record.dropped.push_back(std::exchange(record.live, 0));
+  record.dropped.push_back(std::exchange(record.next, 0));
+  STELA_TRY(save());
+  for (const BuildId build : record.dropped) STELA_TRY(erase_build(store, build, [] {}));
+  record = {};
+  STELA_TRY(save());
+  return {};
+}
+
 }  // namespace stela::consume

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct ProjectionRecord {
   BuildId next = 0;
   /// Those whose rows have yet to be erased.
   std::vector<BuildId> dropped{};
+  /// The stored types that those builds have taken. An empty name stands for all.
+  std::set<std::string> types{};
 };
 
 struct BuildRecord {
@@ -43,6 +46,9 @@ std::string table_prefix(BuildId id);
 
 /// Erases a build in pieces, and says whether it has finished. `proceed` is asked between them.
 Result<bool> erase_build(const Store& store, BuildId id, Visitor<> proceed);
+
+/// Leaves a projection without rows. The caller must hold its name.
+Result<void> erase_builds(const Store& store, const std::string& name, ProjectionRecord record);
 
 /// Only one may hold a projection's name at a time.
 inline std::string projection_key(const std::string& name) { return "projection/" + name; }

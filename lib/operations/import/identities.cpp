@@ -22,6 +22,7 @@ auto identity_of(const Record& record) {
 /// How `record` differs from the `other` event of its identity; empty if it does not.
 std::string difference(const Record& record, IdOrigin origin, const EventView& other) {
   if (record.stream != other.stream) return "in the stream " + excerpt(other.stream);
+  if (other.type == erased_type || record.event.type == erased_type) return "";
   if (record.event.type != other.type) return "of the type " + excerpt(other.type);
   if (origin == IdOrigin::derived) {
     const bool same_time = record.event.time.value_or(other.time) == other.time;
@@ -52,7 +53,9 @@ Result<bool> RepeatFinder::is_repeat(const Record& record) {
 }
 
 Result<bool> StoredFinder::is_stored(const Record& record) {
-  const EventView* stored = STELA_TRY(find(record));
+  const Result<const EventView*> found = find(record);
+  if (!found && found.error().code == ErrorCode::removed) return true;
+  const EventView* stored = STELA_TRY(found);
   if (stored == nullptr) return false;
   const std::string how = difference(record, origin_, *stored);
   if (how.empty()) return true;
@@ -87,7 +90,8 @@ Result<const EventView*> StoredFinder::find(const Record& record) {
 
 Result<void> StoredFinder::read_ahead() {
   // It doubles only while the guess holds, so that a file in another order wastes little.
-  const ReadAll following{.from = ahead_.events().back().position + 1, .limit = 2 * taken_};
+  const ReadAll following{
+      .from = ahead_.events().back().position + 1, .limit = 2 * taken_, .skip_removed = true};
   ahead_.clear();
   taken_ = 0;
   STELA_TRY(store_.read_all(following, [&](const EventView& event) {

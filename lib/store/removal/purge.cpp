@@ -26,6 +26,14 @@ Result<void> set_row(const Store& store, std::string_view key,
   return amend(store, {make}, {}, Durability::buffered);
 }
 
+constexpr std::string_view unused_key = "\xFF";
+
+/// A flush starts a new log, and adds to the manifest, only if something has been written.
+Result<void> flush_deletion(const Store& store, const Database& database, std::string_view key) {
+  STELA_TRY(set_row(store, key, std::nullopt));
+  return database.flush();
+}
+
 Result<void> compact(const Store& store, const Database& database) {
   const std::uint64_t reclaimed = STELA_TRY(Removed::read(database)).unreclaimed_bytes;
   STELA_TRY(database.compact(Database::Compression::usual));
@@ -40,9 +48,9 @@ Result<void> compact(const Store& store, const Database& database) {
 /// follows all others fills the manifest.
 Result<void> start_new_manifest(const Store& store, const Database& database) {
   const std::string filler(manifest_roll_bytes, '\xFF');
-  STELA_TRY(set_row(store, filler, std::nullopt));
-  STELA_TRY(database.flush());
-  return database.compact_row(filler);
+  STELA_TRY(flush_deletion(store, database, filler));
+  STELA_TRY(database.compact_row(filler));
+  return flush_deletion(store, database, unused_key);  // for a manifest without the filler
 }
 
 Result<std::set<std::string>> data_files(const std::string& folder, std::uint64_t first_clean_log) {
@@ -64,13 +72,14 @@ Result<void> await_deletions(const Database& database, const std::string& folder
                              const std::function<Result<void>()>& keep_waiting) {
   std::set<std::string> old = STELA_TRY(data_files(folder, first_clean_log));
   while (true) {
+    STELA_TRY(database.delete_unused_files());
     const std::set<std::string> present = STELA_TRY(data_files(folder, first_clean_log));
     const std::set<std::string> live = STELA_TRY(database.live_file_names());
     std::erase_if(old,
                   [&](const auto& name) { return live.contains(name) || !present.contains(name); });
     if (old.empty()) return sync_folder(*rocksdb::FileSystem::Default(), folder);
     STELA_TRY(keep_waiting());
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
 }
 
@@ -92,9 +101,7 @@ Result<void> purge_files(const Store& store, const std::function<Result<void>()>
     WriterFiles& files = engine.writer()->files();
     files.drop_spares();
     const absl::Cleanup reuse_again = [&] { files.keep_spares(); };
-    // A flush starts a new log only if the present one has been written to.
-    STELA_TRY(set_row(store, "\xFF", std::nullopt));
-    STELA_TRY(view.database.flush());
+    STELA_TRY(flush_deletion(store, view.database, unused_key));
     const std::uint64_t first_clean_log = files.log_number();
     STELA_TRY(compact(store, view.database));
     STELA_TRY(start_new_manifest(store, view.database));

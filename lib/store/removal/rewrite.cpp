@@ -4,6 +4,7 @@
 #include "store/amendment.hpp"
 #include "store/engine.hpp"
 #include "store/give_way.hpp"
+#include "store/outbox_reads.hpp"
 #include "store/removal/piece.hpp"
 #include "store/removal/removed.hpp"
 #include "store/removal/span_types.hpp"
@@ -15,16 +16,16 @@ namespace {
 
 class Rewriter {
  public:
-  Rewriter(const Store& store, const Rewrite& rewrite)
-      : store_(store), engine_(Engine::of(store)), rewrite_(rewrite) {}
+  Rewriter(const Store& store, const Rewrite& rewrite, std::uint64_t& changed)
+      : store_(store), engine_(Engine::of(store)), rewrite_(rewrite), changed_(changed) {}
 
-  Result<std::uint64_t> run() {
+  Result<void> run() {
     while (seek_place()) {
       if (rewrite_.proceed) STELA_TRY(rewrite_.proceed(next_));
       const std::lock_guard lock(engine_.rewrite_mutex());
       STELA_TRY(engine_.with_view([&](const View& view) { return rewrite_span(view); }));
     }
-    return changed_;
+    return {};
   }
 
  private:
@@ -86,15 +87,15 @@ class Rewriter {
   const Store& store_;
   Engine& engine_;
   const Rewrite& rewrite_;
+  std::uint64_t& changed_;
   Position next_{1};
-  std::uint64_t changed_ = 0;
   GiveWay give_way_;
 };
 
 }  // namespace
 
-Result<std::uint64_t> rewrite_events(const Store& store, const Rewrite& rewrite) {
-  return Rewriter(store, rewrite).run();
+Result<void> rewrite_events(const Store& store, const Rewrite& rewrite, std::uint64_t& count) {
+  return Rewriter(store, rewrite, count).run();
 }
 
 Result<void> set_closed(const Store& store, StreamName name, bool closed, const Commit& rows) {
@@ -111,6 +112,11 @@ Result<void> set_closed(const Store& store, StreamName name, bool closed, const 
 }
 
 Position removed_through(const Store& store) { return Engine::of(store).publisher().removed(); }
+
+Result<Position> last_committed_before(const Store& store, Time time) {
+  return Engine::of(store).with_view(
+      [&](const View& view) { return last_committed_before(view, time, removed_through(store)); });
+}
 
 Result<std::uint64_t> count_removed(const Store& store) {
   const auto read = [](const View& view) { return Removed::read(view.database); };

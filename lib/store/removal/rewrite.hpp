@@ -30,8 +30,8 @@ struct Rewrite {
 };
 
 /// Changes both copies of each event and its index entries, in small atomic pieces that are not
-/// synced. Returns how many events it has changed.
-Result<std::uint64_t> rewrite_events(const Store& store, const Rewrite& rewrite);
+/// synced. It adds the events that it changes to `count`, also if it then fails.
+Result<void> rewrite_events(const Store& store, const Rewrite& rewrite, std::uint64_t& count);
 
 /// Closes a stream or opens it again, together with `rows`. It fails with `not_found` if the stream
 /// has never had an event.
@@ -40,6 +40,8 @@ Result<void> set_closed(const Store& store, StreamName name, bool closed, const 
 /// No event up to here is left.
 Position removed_through(const Store& store);
 Result<std::uint64_t> count_removed(const Store& store);
+/// The last position whose commit time is earlier, and at least `removed_through`.
+Result<Position> last_committed_before(const Store& store, Time time);
 
 /// Gives the disk back, if enough has been removed to be worth rewriting the store's files.
 Result<void> reclaim_disk(const Store& store);

@@ -1,4 +1,4 @@
-#include "consume/follow/heads.hpp"
+#include "follow/heads.hpp"
 
 #include "base/bytes.hpp"
 

@@ -1,11 +1,13 @@
-#include "consume/follow/draft.hpp"
+#include "follow/draft.hpp"
 
 #include "base/bytes.hpp"
 #include "base/errors.hpp"
 #include "base/event_content.hpp"
 #include "base/scopes.hpp"
 #include "base/text.hpp"
+#include "base/uuid.hpp"
 #include "cloudevents/payload.hpp"
+#include "removal/requests.hpp"
 #include "store/tables.hpp"
 #include "transport/notices.hpp"
 
@@ -18,6 +20,9 @@ TableName owners_table(const EventView& event) { return {"stela.owners", event.c
 /// A retry after a failover has another time and context, and binary mode keeps no types.
 bool is_same_event(EventView left, EventView right) {
   if (stands_for(left, right) || stands_for(right, left)) return true;
+  if (left.type == erased_type || right.type == erased_type) {
+    return left.id == right.id && left.source == right.source;
+  }
   left.attributes = right.attributes = {};
   left.content_type = right.content_type = {};
   return left.id == right.id && left.source == right.source && same_published_content(left, right);
@@ -57,6 +62,7 @@ Result<void> Draft::add(const EventView& event, const Sender& sender) {
                                sender.store_epoch));
   } else {
     STELA_TRY(check_is_next(event, sender, stream));
+    if (event.type == erasure_type) STELA_TRY(add_erasure(event));
     append(event, sender, stream);
   }
   if (lineage != nullptr) lineage->note(sender, event.position);
@@ -89,7 +95,8 @@ Result<Draft::Stream*> Draft::stream_of(const EventView& event, const Sender& se
       ByteReader in(*row);
       stream.epoch = static_cast<std::uint32_t>(in.varint());
       stream.owner = in.rest();
-    } else if (is_own(STELA_TRY(stored_event(event, stream.stored)), own_)) {
+    } else if (const auto last = STELA_TRY(stored_event(event, stream.stored));
+               last && is_own(*last, own_)) {
       stream.owner = own_.id;
     }
   }
@@ -105,15 +112,28 @@ Result<Lineage*> Draft::lineage_of(const Sender& sender) {
   return &known->second;
 }
 
-Result<RecordedEvent> Draft::stored_event(const EventView& of_stream, Version version) const {
+Result<std::optional<RecordedEvent>> Draft::stored_event(const EventView& of_stream,
+                                                         Version version) const {
   std::optional<RecordedEvent> found;
-  const ReadStream only{
-      .from = version, .to = version, .tenant = std::string(of_stream.context.tenant)};
+  const ReadStream only{.from = version,
+                        .to = version,
+                        .tenant = std::string(of_stream.context.tenant),
+                        .skip_removed = true};
   STELA_TRY(
       store_.read(of_stream.stream, only, [&](const EventView& held) { found.emplace(held); }));
-  if (found) return *std::move(found);
-  return make_error(ErrorCode::damaged, "the stream {} lacks version {}", excerpt(of_stream.stream),
-                    version);
+  return found;
+}
+
+Result<void> Draft::add_erasure(const EventView& notice) {
+  auto versions = removal::versions_in_notice(notice.data);
+  if (!versions) return stop_at(notice, "a malformed erasure", versions.error().message);
+  removal::add_request(commit_, {.tenant = std::string(notice.context.tenant),
+                                 .streams = {std::string(notice.stream)},
+                                 .versions = *std::move(versions),
+                                 .through = UINT64_MAX,
+                                 .id = Uuid::random().str()});
+  has_erasures_ = true;
+  return {};
 }
 
 Result<bool> Draft::is_held(const EventView& event, const Stream& stream) const {
@@ -121,7 +141,8 @@ Result<bool> Draft::is_held(const EventView& event, const Stream& stream) const 
   if (event.version > stream.stored) {
     return is_same_event(event, *stream.added[event.version.value - stream.stored.value - 1]);
   }
-  return is_same_event(event, STELA_TRY(stored_event(event, event.version)));
+  const auto held = STELA_TRY(stored_event(event, event.version));
+  return !held || is_same_event(event, *held);
 }
 
 Result<void> Draft::check_is_next(const EventView& event, const Sender& sender,

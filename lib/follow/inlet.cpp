@@ -1,4 +1,4 @@
-#include "consume/follow/inlet.hpp"
+#include "follow/inlet.hpp"
 
 #include <utility>
 

@@ -9,8 +9,9 @@
 #include "base/text.hpp"
 #include "base/thread_name.hpp"
 #include "base/uuid.hpp"
-#include "consume/follow/draft.hpp"
-#include "consume/follow/inlet.hpp"
+#include "follow/draft.hpp"
+#include "follow/inlet.hpp"
+#include "removal/erase.hpp"
 #include "store/companion.hpp"
 #include "store/folder_stamp.hpp"
 #include "store/spans.hpp"
@@ -75,6 +76,9 @@ class Copier {
       draft.note_heads();
       done = end;
       add(draft.counts());
+      if (draft.has_erasures()) {
+        STELA_TRY(removal::finish_erasures(store_, removal::Reach::files, {.stop = stop_}));
+      }
       return refusal;
     }
     if (heads_.forget()) return {};  // only what the store itself says may stop a follower

@@ -1,4 +1,4 @@
-#include "consume/follow/lineage.hpp"
+#include "follow/lineage.hpp"
 
 #include <algorithm>
 

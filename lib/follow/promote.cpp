@@ -5,7 +5,7 @@
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
 #include "base/text.hpp"
-#include "consume/follow/lineage.hpp"
+#include "follow/lineage.hpp"
 #include "store/companion.hpp"
 #include "store/identity.hpp"
 #include "store/tenancy.hpp"

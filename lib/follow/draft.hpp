@@ -11,8 +11,8 @@
 
 #include <stela/follow.hpp>
 
-#include "consume/follow/heads.hpp"
-#include "consume/follow/lineage.hpp"
+#include "follow/heads.hpp"
+#include "follow/lineage.hpp"
 
 namespace stela::following {
 
@@ -32,6 +32,8 @@ class Draft {
   /// For once it is committed.
   void note_heads();
   const Followed& counts() const { return counts_; }
+  /// Whether the commit asks for erasures, which must then be finished.
+  bool has_erasures() const { return has_erasures_; }
 
  private:
   struct Stream {
@@ -48,7 +50,10 @@ class Draft {
 
   Result<Stream*> stream_of(const EventView& event, const Sender& sender);
   Result<Lineage*> lineage_of(const Sender& sender);
-  Result<RecordedEvent> stored_event(const EventView& of_stream, Version version) const;
+  /// Nothing if retention has removed it.
+  Result<std::optional<RecordedEvent>> stored_event(const EventView& of_stream,
+                                                    Version version) const;
+  Result<void> add_erasure(const EventView& notice);
   Result<bool> is_held(const EventView& event, const Stream& stream) const;
   static Result<void> check_is_next(const EventView& event, const Sender& sender,
                                     const Stream& stream);
@@ -61,6 +66,7 @@ class Draft {
   std::map<std::string, Lineage> lineages_;
   Commit commit_;
   Followed counts_;
+  bool has_erasures_ = false;
 };
 
 }  // namespace stela::following

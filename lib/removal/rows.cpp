@@ -1,0 +1,120 @@
+#include "removal/rows.hpp"
+
+#include "base/errors.hpp"
+#include "delivery/records.hpp"
+#include "delivery/table_names.hpp"
+#include "domain/snapshots.hpp"
+#include "relay/ledger_change.hpp"
+#include "store/all_rows.hpp"
+#include "store/removal/rewrite.hpp"
+
+namespace stela::removal {
+namespace {
+
+using delivery::settled_table;
+
+Result<void> write_rest(const Store& store, const Commit& commit) {
+  if (!commit.empty()) STELA_TRY(store.commit(commit, Durability::buffered));
+  return {};
+}
+
+StreamName stream_of_settlement(std::string_view key) {
+  return StreamName::of(key_prefix(key).substr(key.find('\0') + 1));
+}
+
+Result<void> clear_lanes(delivery::Ledger& ledger,
+                         const std::function<Result<bool>(StreamName)>& selects) {
+  std::vector<Position> failed;
+  for (const delivery::Lane& lane : ledger.snapshot().lanes) {
+    if (!lane.troubled() || !STELA_TRY(selects({lane.tenant, lane.stream}))) continue;
+    if (!lane.skipped) failed.push_back(lane.position);
+    ledger.edit(*ledger.find(lane.key()), [](delivery::Lane& edited) { edited.error.clear(); });
+  }
+  if (!failed.empty()) STELA_TRY(ledger.redrive(failed));
+  // Nothing says which event it was about.
+  if (!ledger.cursor().last_error.empty()) {
+    ledger.edit_cursor().last_error = "its text was dropped by an erasure";
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> drop_snapshots(const Store& store, StreamName name, Commit& commit) {
+  const TableName table{domain::Snapshots::table, name.tenant};
+  return store.scan(table, {.prefix = ended(name.stream)},
+                    [&](std::string_view key, std::string_view) { commit.erase(table, key); });
+}
+
+Result<void> edit_commands(
+    const Store& store,
+    const std::function<Result<Edit>(std::string_view tenant, domain::CommandRecord&)>& edit) {
+  Commit commit;
+  const auto visit = [&](const RowName& row, std::string_view value) -> Result<void> {
+    domain::CommandRecord record;
+    if (!detail::decode_plain(value, record)) return detail::unreadable_row(row.table, row.key);
+    const Edit made = STELA_TRY(edit(row.tenant, record));
+    const TableName table{row.table, row.tenant};
+    if (made == Edit::changed) commit.put(table, row.key, detail::encode_plain(record));
+    if (made == Edit::dropped) commit.erase(table, row.key);
+    return write_if_large(store, commit);
+  };
+  STELA_TRY(for_each_row_of_tables(store, ended(domain::CommandRun::table), visit));
+  return write_rest(store, commit);
+}
+
+Result<void> trim_relay_histories(const Store& store) {
+  Commit commit;
+  const Position removed = removed_through(store);
+  for (const std::string& name : STELA_TRY(delivery::Tables::names(store))) {
+    Result<void> written;
+    STELA_TRY(store.scan(delivery::passed_table, {.prefix = delivery::owner_prefix(name)},
+                         [&](std::string_view key, std::string_view) {
+                           if (sortable_suffix(key) > removed) return false;
+                           commit.erase(delivery::passed_table, key);
+                           return (written = write_if_large(store, commit)).has_value();
+                         }));
+    STELA_TRY(written);
+  }
+  const auto trim = [&](std::string_view key, std::string_view) -> Result<void> {
+    const StreamName name = stream_of_settlement(key);
+    const ReadStream last{
+        .from = sortable_suffix(key), .limit = 1, .tenant = std::string(name.tenant)};
+    const auto read = store.read(name.stream, last, [](const EventView&) {});
+    if (read) return {};
+    if (read.error().code != ErrorCode::removed) return read.error();
+    return write_if_large(store, commit.erase(settled_table, key));
+  };
+  STELA_TRY(for_each_row(store, settled_table, {}, trim));
+  return write_rest(store, commit);
+}
+
+Result<void> clear_errors(const Store& store,
+                          const std::function<Result<bool>(StreamName)>& selects) {
+  for (const std::string& name : STELA_TRY(delivery::Tables::names(store))) {
+    const auto cleared = change_ledger(
+        store, name, [&](delivery::Ledger& ledger) { return clear_lanes(ledger, selects); });
+    if (!cleared && cleared.error().code != ErrorCode::not_found) return cleared;
+  }
+  Commit commit;
+  const auto clear = [&](std::string_view key, std::string_view row) -> Result<void> {
+    delivery::Settlement settled = STELA_TRY(delivery::decode_settlement(row));
+    if (settled.error.empty() || !STELA_TRY(selects(stream_of_settlement(key)))) return {};
+    settled.error.clear();
+    return write_if_large(store, commit.put(settled_table, key, encode(settled)));
+  };
+  STELA_TRY(for_each_row(store, settled_table, {}, clear));
+  return write_rest(store, commit);
+}
+
+Result<void> drop_own_rows(const Store& store, std::string_view tenant) {
+  Commit commit;
+  const auto drop = [&](const RowName& row, std::string_view) -> Result<void> {
+    if (row.table.starts_with("stela.") && row.table != domain::CommandRun::table) return {};
+    return write_if_large(store, commit.erase({row.table, row.tenant}, row.key));
+  };
+  STELA_TRY(for_each_row_of_tenant(store, tenant, drop));
+  return write_rest(store, commit);
+}
+
+}  // namespace stela::removal
