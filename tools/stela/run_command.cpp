@@ -45,6 +45,7 @@ struct RunCommand {
 
   Result<void> run(Invocation& call) const {
     std::vector<NamedHandler> stand_ins;
+    stand_ins.reserve(handler_names.size());
     for (const std::string& name : handler_names)
       stand_ins.push_back({name, [](const EventView&) {}});
     Result<Config> config = Config::load(file, all_url_schemes(), stand_ins);

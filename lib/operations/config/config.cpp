@@ -192,6 +192,7 @@ class Loader {
     const auto handler = std::ranges::find(handlers_, name, &NamedHandler::name);
     if (handler == handlers_.end()) {
       std::vector<std::string_view> known;
+      known.reserve(handlers_.size());
       for (const NamedHandler& other : handlers_) known.emplace_back(other.name);
       return refuse(
           fmt::format("the program has no handler {}; {}", excerpt(name), suggestion(name, known)));
