@@ -6,6 +6,7 @@
 #include "domain/snapshots.hpp"
 #include "relay/ledger_change.hpp"
 #include "store/all_rows.hpp"
+#include "store/backup/write_notes.hpp"
 #include "store/removal/rewrite.hpp"
 
 namespace stela::removal {
@@ -66,16 +67,20 @@ Result<void> edit_commands(
 Result<void> trim_relay_histories(const Store& store) {
   Commit commit;
   const Position removed = removed_through(store);
-  for (const std::string& name : STELA_TRY(delivery::Tables::names(store))) {
+  // A position follows the prefix in each key.
+  const auto trim_by_position = [&](TableName table, const std::string& prefix) -> Result<void> {
     Result<void> written;
-    STELA_TRY(store.scan(delivery::passed_table, {.prefix = delivery::owner_prefix(name)},
-                         [&](std::string_view key, std::string_view) {
-                           if (sortable_suffix(key) > removed) return false;
-                           commit.erase(delivery::passed_table, key);
-                           return (written = write_if_large(store, commit)).has_value();
-                         }));
-    STELA_TRY(written);
+    STELA_TRY(store.scan(table, {.prefix = prefix}, [&](std::string_view key, std::string_view) {
+      if (sortable_suffix(key.substr(prefix.size(), key_number_bytes)) > removed) return false;
+      return (written = write_if_large(store, commit.erase(table, key))).has_value();
+    }));
+    return written;
+  };
+  for (const std::string& name : STELA_TRY(delivery::Tables::names(store))) {
+    STELA_TRY(trim_by_position(delivery::passed_table, delivery::owner_prefix(name)));
   }
+  // No restore can stop before a removed event.
+  STELA_TRY(trim_by_position(global_table(backup::effects_table), {}));
   const auto trim = [&](std::string_view key, std::string_view) -> Result<void> {
     const StreamName name = stream_of_settlement(key);
     const ReadStream last{

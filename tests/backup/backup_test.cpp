@@ -82,6 +82,18 @@ TEST_CASE_METHOD(Shelved, "a backup outlives the files that a merge deletes mean
   CHECK(contents(restored()) == contents(store));
 }
 
+TEST_CASE_METHOD(Shelved, "closing the store ends a backup") {
+  fill(store, 500);
+  std::jthread closer;
+  const auto close_meanwhile = [&](std::string_view, double) {
+    if (!closer.joinable()) closer = std::jthread([&] { store.close().value(); });
+    wait_until([&] { return !store.sync(); });
+    return true;
+  };
+  CHECK(code_of(back_up(store, backups, {.progress = close_meanwhile})) == ErrorCode::closed);
+  CHECK(list_backups(backups)->empty());
+}
+
 TEST_CASE_METHOD(Shelved, "backup and restore refuse places that are not theirs") {
   fill(store, 5);
   fs::create_directory(folder / "photos");
@@ -229,7 +241,10 @@ TEST_CASE_METHOD(Cli, "the commands back up, check, restore and repair") {
   const std::string copy = folder / "copy";
   for (const char* data : {"1", "2", "3"}) output_of({"append", db, "s", "T", data});
   CHECK_THAT(output_of({"backup", db, backups}), Contains("Backup 1 reaches position 3"));
-  CHECK(json_of({"backup", db, backups, "--keep", "1"}).at(1)["pruned"] == 1);
+  {
+    const Store service = Store::open(db).value();
+    CHECK(json_of({"backup", db, backups, "--keep", "1"}).at(1)["pruned"] == 1);
+  }
   CHECK(json_of({"backups", "list", backups}).at(0)["backup"] == 2);
   CHECK_THAT(output_of({"backups", "check", backups}), Contains("sound"));
   CHECK(run({"restore", backups, db}).status == 2);

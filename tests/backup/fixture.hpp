@@ -23,7 +23,8 @@ inline Store open_at(const std::string& path, StoreOptions options = {}) {
 }
 
 /// All that a reader can see of each event, and each row of the table "notes".
-inline Texts contents(const Store& store, const ReadAll& selection = {}) {
+inline Texts contents(const Store& store, ReadAll selection = {}) {
+  selection.skip_removed = true;
   Texts lines;
   for (const EventView& event : events_of(store, selection)) {
     lines.push_back(fmt::format("{} {}/{}@{} {} {} {} {} {}", event.position.value,
@@ -90,7 +91,8 @@ inline void rewrite(const Store& store, Rewrite::Fate fate, Position last,
                     std::string_view prefix = "") {
   const Span place{1, last};
   const auto selects = [&](const EventView& event) { return event.stream.starts_with(prefix); };
-  rewrite_events(store, {fate, {&place, 1}, selects}).value();
+  std::uint64_t changed = 0;
+  rewrite_events(store, {fate, {&place, 1}, selects}, changed).value();
 }
 
 struct Shelved {

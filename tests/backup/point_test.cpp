@@ -1,8 +1,10 @@
 #include <stela/projection.hpp>
+#include <stela/removal.hpp>
 #include <stela/subscription.hpp>
 
 #include "backup/fixture.hpp"
 #include "consume/consumer_fixture.hpp"
+#include "store/tables.hpp"
 
 namespace stela::testing {
 namespace {
@@ -171,6 +173,34 @@ TEST_CASE_METHOD(Shelved, "after a restore to a point, no snapshot, key or proje
   const Projection totals = Projection::start(copy, Totals()).value();
   totals.wait_for(4).value();
   CHECK(Totals::cents.get(totals, "account-1").value() == 11);
+}
+
+TEST_CASE_METHOD(Shelved, "no restore brings back what the newest backup knows to be erased") {
+  add(store, "ann", "a secret");
+  add(store, "bob", "public");
+  back_up(store, backups).value();
+  add(store, "ann", "another secret");
+  erase(store, {.streams = {"ann"}}).value();
+  back_up(store, backups).value();
+
+  const auto options =
+      GENERATE(RestoreOptions{.backup = 1}, RestoreOptions{.backup = 1, .until_position = 1},
+               RestoreOptions{.backup = 2, .until_position = 2});
+  const Store copy = restored(options);
+  const auto events = events_in(copy, "ann");
+  REQUIRE(types_of(events) == Texts{"stela.erased", "stela.erasure"});
+  CHECK(events[1].data == R"({"versions":[[1,1]]})");
+  CHECK(copy.info().forked_after == options.until_position.value_or(2));
+  for (const auto& [name, bytes] : files_in(target))
+    CHECK(bytes.find("secret") == std::string::npos);
+}
+
+TEST_CASE_METHOD(Shelved, "retention takes the notes of handlers' work with the events") {
+  add(store, "order-1", "1");
+  Subscription::start(store, "bill", bill, {.category = "order"})->drain(patiently()).value();
+  REQUIRE(keys_of(store, global_table("stela.effects"))->size() == 1);
+  truncate(store, {.before_time = seconds_after_epoch(2000)}).value();
+  CHECK(keys_of(store, global_table("stela.effects"))->empty());
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ struct Damaged {
           return checked(db.ContinueBackgroundWork());
         })
         .value();
-    expected = contents(store, {.from = removed_through(store) + 1});
+    expected = contents(store);
     info = store.info();
     reset();
   }
@@ -83,7 +83,7 @@ struct Damaged {
     CHECK((files_in(repaired.original) == damaged));
     const Store store = open_at(path);
     CHECK(store.verify());
-    CHECK((contents(store, {.from = removed_through(store) + 1}) == expected));
+    CHECK((contents(store) == expected));
     CHECK(store.info().epoch == 1);
     CHECK(store.info().streams == info.streams);
   }

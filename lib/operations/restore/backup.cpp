@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "operations/restore/rewind.hpp"
+#include "removal/erase.hpp"
 #include "store/backup/take.hpp"
 #include "store/repair/salvage.hpp"
 #include "store/tenancy.hpp"
@@ -11,7 +12,8 @@ namespace stela {
 
 Result<BackupInfo> back_up(const Store& store, const std::string& folder,
                            const BackupOptions& options) {
-  return backup::take(store, folder, options, [] { return Result<std::string>(std::string()); });
+  return backup::take(store, folder, options,
+                      [&] { return removal::export_erasures(Tenancy::whole(store)); });
 }
 
 Result<Repaired> repair(const std::string& path, const RepairOptions& options) {
@@ -23,7 +25,10 @@ Result<Repaired> repair(const std::string& path, const RepairOptions& options) {
       STELA_TRY(rewind::aggregates(rows));
     }
     if (aftermath.lost_lanes) STELA_TRY(rewind::ledgers_to_origin(rows, notes));
-    return rows.finish();
+    STELA_TRY(rows.finish());
+    // One that was cut short can have left an event's old form as the only one.
+    STELA_TRY(removal::finish_erasures(store, removal::Reach::files));
+    return {};
   };
   return salvage::salvage_store(path, options, mend);
 }

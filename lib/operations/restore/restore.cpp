@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "base/time_text.hpp"
 #include "operations/restore/rewind.hpp"
+#include "removal/erase.hpp"
 #include "store/audit.hpp"
 #include "store/backup/cut.hpp"
 #include "store/backup/draft.hpp"
@@ -65,8 +66,9 @@ Result<Store> open_whole(const std::string& folder, OpenMode mode) {
   return Tenancy::whole(STELA_TRY(open_bare(folder, {.mode = mode})));
 }
 
-Result<void> write_until_point(const Shelf& shelf, const Catalog& catalog, const Draft& draft,
-                               const RestoreOptions& options, rewind::Notes& notes) {
+/// Returns the last position that it has kept.
+Result<Position> write_until_point(const Shelf& shelf, const Catalog& catalog, const Draft& draft,
+                                   const RestoreOptions& options, rewind::Notes& notes) {
   const std::string source = STELA_TRY(draft.scratch("backup"));
   STELA_TRY(backup::unpack(shelf, catalog, source, backup::Tables::linked, options.progress));
   const Store whole = STELA_TRY(open_whole(source, OpenMode::read_only));
@@ -82,19 +84,22 @@ Result<void> write_until_point(const Shelf& shelf, const Catalog& catalog, const
   STELA_TRY(rewind::projections(rows, notes));
   STELA_TRY(rewind::streams(rows, whole));
   STELA_TRY(rows.finish());
+  STELA_TRY(rewind::erasure_notices(store, whole));
   STELA_TRY(store.verify([&](double fraction) {
     if (options.progress) options.progress("verifying", fraction);
   }));
-  return store.close();
+  STELA_TRY(store.close());
+  return last;
 }
 
 /// Closes the store.
-Result<StoreInfo> begin_epoch(const std::string& folder, const BackupInfo& backup,
-                              std::string_view /*erasures*/) {
+Result<StoreInfo> begin_epoch(const std::string& folder, const BackupInfo& backup, Position last,
+                              std::string_view erasures) {
   const Store store = STELA_TRY(open_whole(folder, OpenMode::existing));
   Identity identity = Engine::of(store).identity();
   ++identity.epoch;
-  identity.forked_after = store.position();
+  identity.forked_after = last;
+  STELA_TRY(removal::reapply_erasures(store, erasures));
   Commit commit;
   audit(store, commit, "restore",
         fmt::format("backup {}, until position {}", backup.number, identity.forked_after));
@@ -125,14 +130,14 @@ Result<Restored> restore(const std::string& folder, const std::string& path,
 
   const Draft draft = STELA_TRY(Draft::begin(target));
   Restored restored{.backup = catalog.info};
-  if (options.until_time ||
-      options.until_position.value_or(catalog.info.position) < catalog.info.position) {
-    STELA_TRY(write_until_point(shelf, catalog, draft, options, restored.notes));
+  Position last = catalog.info.position;
+  if (options.until_time || options.until_position.value_or(last) < last) {
+    last = STELA_TRY(write_until_point(shelf, catalog, draft, options, restored.notes));
   } else {
     STELA_TRY(
         backup::unpack(shelf, catalog, draft.store(), backup::Tables::copied, options.progress));
   }
-  restored.store = STELA_TRY(begin_epoch(draft.store(), catalog.info, erasures));
+  restored.store = STELA_TRY(begin_epoch(draft.store(), catalog.info, last, erasures));
   if (restored.store.position > restored.store.forked_after) {
     restored.notes.emplace_back(
         "Events that were erased later are erased here too, and the notices of that follow the "

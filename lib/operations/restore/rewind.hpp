@@ -24,5 +24,7 @@ Result<void> aggregates(const RowEditor& rows);
 Result<void> projections(const RowEditor& rows, Notes& notes);
 /// What is kept of streams that have lost events: their closing, and whom they were copied from.
 Result<void> streams(const RowEditor& rows, const Store& before);
+/// Appends again the notices that were cut off, as far as they are about events that are kept.
+Result<void> erasure_notices(const Store& store, const Store& before);
 
 }  // namespace stela::rewind

@@ -4,7 +4,10 @@
 #include "domain/command_run.hpp"
 #include "domain/snapshots.hpp"
 #include "operations/restore/rewind.hpp"
+#include "removal/requests.hpp"
+#include "store/commit_codec.hpp"
 #include "store/removal/rewrite.hpp"
+#include "store/tables.hpp"
 
 namespace stela::rewind {
 namespace {
@@ -22,11 +25,12 @@ Result<bool> drop_if_ahead(const RowEditor& rows, consume::BuildId& id) {
 Result<bool> went_on(const Store& store, const Store& before, const RowName& stream) {
   const Version kept = STELA_TRY(store.version(stream.key, stream.tenant));
   bool has_later = false;
-  STELA_TRY(before.read(stream.key, {.from = kept + 1, .tenant = std::string(stream.tenant)},
-                        [&](const EventView& event) {
-                          has_later = event.type != erasure_type;
-                          return !has_later;
-                        }));
+  STELA_TRY(before.read(
+      stream.key, {.from = kept + 1, .tenant = std::string(stream.tenant), .skip_removed = true},
+      [&](const EventView& event) {
+        has_later = event.type != erasure_type;
+        return !has_later;
+      }));
   return has_later;
 }
 
@@ -80,6 +84,30 @@ Result<void> streams(const RowEditor& rows, const Store& before) {
   // A follower reads its topic again under the new epoch, and so learns these anew.
   return before.position() == rows.store().position() ? Result<void>()
                                                       : rows.erase_tables(ended("stela.lineages"));
+}
+
+Result<void> erasure_notices(const Store& store, const Store& before) {
+  const Position end = store.position();
+  Commit commit;
+  const auto repeat = [&](const EventView& notice) -> Result<void> {
+    const Version head = STELA_TRY(store.version(notice.stream, notice.context.tenant));
+    removal::Versions kept;
+    for (const auto& [first, last] : STELA_TRY(removal::versions_in_notice(notice.data))) {
+      if (first <= head.value) kept.emplace_back(first, std::min(last, head.value));
+    }
+    if (kept.empty()) return {};
+    const Event again{.type = std::string(erasure_type), .data = removal::notice_payload(kept)};
+    CommitCodec::append(commit, notice.stream, Expect::any, again,
+                        {.tenant = notice.context.tenant});
+    return write_if_large(store, commit);
+  };
+  Result<void> repeated;
+  STELA_TRY(before.read_all(
+      {.from = end + 1, .types = {std::string(erasure_type)}},
+      [&](const EventView& notice) { return (repeated = repeat(notice)).has_value(); }));
+  STELA_TRY(repeated);
+  STELA_TRY(store.commit(commit));
+  return {};
 }
 
 }  // namespace stela::rewind

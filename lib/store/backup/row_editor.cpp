@@ -8,21 +8,12 @@
 namespace stela::backup {
 
 Result<void> RowEditor::scan(std::string_view table, const Visit& visit) const {
-  return scan_tables(ended(table), visit);
-}
-
-Result<void> RowEditor::scan_tables(std::string_view prefix, const Visit& visit) const {
-  return Engine::of(store_).with_view([&](const View& view) -> Result<void> {
-    Cursor cursor = view.database.cursor(Family::tables, Access::sweep);
-    for (cursor.seek(prefix); cursor.is_in(prefix); cursor.next()) {
-      STELA_TRY(visit(RowName::of(cursor.key()), cursor.value()));
-    }
-    return cursor.status();
-  });
+  return for_each_row_of_tables(store_, ended(table), visit);
 }
 
 Result<void> RowEditor::erase_tables(std::string_view prefix) const {
-  return scan_tables(prefix, [&](const RowName& name, std::string_view) { return erase(name); });
+  return for_each_row_of_tables(store_, prefix,
+                                [&](const RowName& name, std::string_view) { return erase(name); });
 }
 
 Result<void> RowEditor::set(const RowName& name, std::optional<std::string_view> row) const {

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include <stela/store.hpp>
 
-#include "store/keys.hpp"
+#include "store/all_rows.hpp"
 
 namespace stela::backup {
 
@@ -15,7 +14,7 @@ namespace stela::backup {
 /// leaves no write notes.
 class RowEditor {
  public:
-  using Visit = std::function<Result<void>(const RowName& name, std::string_view row)>;
+  using Visit = NamedRowVisitor;
 
   explicit RowEditor(Store store) : store_(std::move(store)) {}
 
@@ -23,11 +22,10 @@ class RowEditor {
 
   /// Every tenant's rows, as they were at the call.
   Result<void> scan(std::string_view table, const Visit& visit) const;
-  /// The same for each table whose name starts with `prefix`.
-  Result<void> scan_tables(std::string_view prefix, const Visit& visit) const;
 
   Result<void> put(const RowName& name, std::string_view row) const { return set(name, row); }
   Result<void> erase(const RowName& name) const { return set(name, std::nullopt); }
+  /// Those whose names start with `prefix`.
   Result<void> erase_tables(std::string_view prefix) const;
 
   /// Makes the changes durable, and leaves nothing of the old rows in the table files.
