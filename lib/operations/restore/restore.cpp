@@ -89,7 +89,7 @@ Result<Position> write_until_point(const Shelf& shelf, const Catalog& catalog, c
     if (options.progress) options.progress("verifying", fraction);
   }));
   STELA_TRY(store.close());
-  return last;
+  return *last;
 }
 
 /// Closes the store.
