@@ -58,7 +58,8 @@ bool run_benchmarks(Settings settings) {
   add_command_workloads(suite);
   add_projection_workloads(suite);
   add_handler_workloads(suite);
-  add_backup_workloads(suite);
+  add_upkeep_workloads(suite);
+  add_endurance_workloads(suite);
   add_command_line_workloads(suite);
   add_broker_workloads(suite);  // last, since a server outlives its benchmarks
 

@@ -3,11 +3,14 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
 #include <stela/source.hpp>
 #include <stela/transport.hpp>
+
+#include "harness/clock.hpp"
 
 namespace stela::bench {
 
@@ -38,6 +41,9 @@ class Broker {
   virtual void send_bare(std::span<const BareMessage> messages) = 0;
   /// How many messages the server has taken.
   virtual std::uint64_t messages_taken() = 0;
+
+  /// Kills the server, and starts it again with its data after `outage`.
+  virtual void interrupt(Seconds /*outage*/) { throw std::logic_error("it cannot be restarted"); }
 
   /// Gets what the next `transport` sends.
   virtual std::shared_ptr<Source> source() = 0;

@@ -1,5 +1,6 @@
 #include <atomic>
 #include <nats/nats.h>
+#include <thread>
 
 #include <stela/nats.hpp>
 
@@ -55,6 +56,12 @@ class Nats final : public Broker {
     config.SubjectsLen = 1;
     config.Storage = js_FileStorage;
     check_status(js_AddStream(nullptr, client.jetstream, &config, nullptr, nullptr));
+  }
+
+  void interrupt(Seconds outage) override {
+    server_.kill();
+    std::this_thread::sleep_for(outage);
+    server_.start();
   }
 
   std::shared_ptr<Transport> transport() override { return nats(address(), subject); }

@@ -58,6 +58,12 @@ std::vector<Target> targets() {
       within("during_replay", "p99_us", 2, "undisturbed_"),
       within("during_drain", "p99_us", 2, "undisturbed_"),
       within("during_backup", "p99_us", 2, "undisturbed_"),
+      within("during_erasure", "p99_us", 2, "undisturbed_"),
+
+      capped("endurance", "resident_mib", memory_mib),
+      capped("backlog", "resident_mib", memory_mib),
+      capped("held", "resident_mib", memory_mib),
+      {{"held/stela"}, at_least, 0.9, {"held/stela", "unheld_items_per_second"}},
 
       capped("scale_base", "resident_mib", memory_mib),
       capped("scale_base", "reopen_ms", 60),

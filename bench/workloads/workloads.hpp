@@ -13,7 +13,8 @@ void add_typed_workloads(Suite& suite);
 void add_command_workloads(Suite& suite);
 void add_projection_workloads(Suite& suite);
 void add_handler_workloads(Suite& suite);
-void add_backup_workloads(Suite& suite);
+void add_upkeep_workloads(Suite& suite);
+void add_endurance_workloads(Suite& suite);
 void add_command_line_workloads(Suite& suite);
 void add_broker_workloads(Suite& suite);
 

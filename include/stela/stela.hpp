@@ -1,19 +1,27 @@
 #pragma once
 
 #include <stela/aggregate.hpp>
+#include <stela/audit.hpp>
+#include <stela/backup.hpp>
 #include <stela/broker.hpp>
 #include <stela/cloudevents.hpp>
 #include <stela/commit.hpp>
+#include <stela/config.hpp>
 #include <stela/consumer.hpp>
 #include <stela/context.hpp>
+#include <stela/dead_letters.hpp>
 #include <stela/delivery.hpp>
 #include <stela/event.hpp>
 #include <stela/follow.hpp>
 #include <stela/handler.hpp>
+#include <stela/health.hpp>
+#include <stela/logging.hpp>
+#include <stela/metrics.hpp>
 #include <stela/projection.hpp>
 #include <stela/reactions.hpp>
 #include <stela/read.hpp>
 #include <stela/relay.hpp>
+#include <stela/removal.hpp>
 #include <stela/replay.hpp>
 #include <stela/repository.hpp>
 #include <stela/result.hpp>
@@ -22,7 +30,9 @@
 #include <stela/store.hpp>
 #include <stela/subscription.hpp>
 #include <stela/table.hpp>
+#include <stela/tracing.hpp>
 #include <stela/transport.hpp>
 #include <stela/types.hpp>
 #include <stela/unit_of_work.hpp>
 #include <stela/upcast.hpp>
+#include <stela/url.hpp>

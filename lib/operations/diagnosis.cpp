@@ -28,6 +28,12 @@ class Examination {
     examine(status_.service);
     for (const RelayStatus& relay : status_.relays) examine(relay);
     for (const ProjectionStatus& projection : status_.projections) examine(projection);
+    if (status_.has_unfinished_erasure) {
+      add({warning, "erasing",
+           "An erasure is under way, or was cut short, so its data may still be in the store's "
+           "files. Repeating it finishes it, and so does the service when it next starts.",
+           "stela audit " + folder_});
+    }
     std::ranges::move(warnings_, std::back_inserter(errors_));
     return std::move(errors_);
   }

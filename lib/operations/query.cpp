@@ -100,7 +100,8 @@ Result<void> follow_events(const Store& store, ReadRequest query, EventVisitor v
       return wanted = visit(event);
     }));
     query.limit -= visited;
-    query.from = std::max(query.from.value_or(1), last + 1);
+    // A read that had nothing to examine names no place, so the next starts as this one did.
+    if (last > 0) query.from = std::max(query.from.value_or(1), last + 1);
     if (!wanted || query.limit == 0) return {};
     do {
       if (!caught_up()) return {};

@@ -9,10 +9,12 @@
 namespace stela {
 namespace {
 
-std::string json_list(const std::vector<std::string>& texts) {
-  std::string list;
-  for (const std::string& text : texts) JsonWriter(list).raw(list.empty() ? "" : ",").string(text);
-  return '[' + list + ']';
+std::string json_texts(std::vector<std::string> texts) {
+  for (std::string& text : texts) {
+    const std::string plain = std::exchange(text, {});
+    JsonWriter(text).string(plain);
+  }
+  return json_list(texts);
 }
 
 /// Nothing is changed unless the operator has said yes.
@@ -39,14 +41,14 @@ Result<void> run_erase(const Call& call) {
                   .number("events", erased.events)
                   .number("streams", erased.streams)
                   .number("parked_messages", erased.parked_messages)
-                  .raw("rebuilt", json_list(erased.rebuilt))
-                  .raw("emptied", json_list(erased.emptied))
-                  .raw("not_rebuilt", json_list(erased.not_rebuilt))
+                  .raw("rebuilt", json_texts(erased.rebuilt))
+                  .raw("emptied", json_texts(erased.emptied))
+                  .raw("not_rebuilt", json_texts(erased.not_rebuilt))
                   .raw("remains",
-                       json_list({"names of tenants, streams and types", "ids, sources and times",
-                                  erasure.whole_tenant ? "events of other tenants that quote them"
-                                                       : "rows of your own tables",
-                                  "earlier backups", "what relays have published"}))
+                       json_texts({"names of tenants, streams and types", "ids, sources and times",
+                                   erasure.whole_tenant ? "events of other tenants that quote them"
+                                                        : "rows of your own tables",
+                                   "earlier backups", "what relays have published"}))
                   .str());
   return {};
 }

@@ -49,6 +49,7 @@ std::string to_json(const StreamInfo& stream) {
       .text("stream", stream.name)
       .text("tenant", stream.tenant)
       .number("version", stream.version.value)
+      .number("removed", stream.removed.value)
       .number("position", stream.position.value)
       .time("commit_time", stream.commit_time)
       .str();
@@ -60,6 +61,7 @@ std::string to_json(const StoreStatus& status) {
       .text("source", status.store.source)
       .number("format", status.store.format)
       .number("position", status.store.position.value)
+      .number("removed", status.removed)
       .number("streams", status.store.streams)
       .time("commit_time", status.store.commit_time)
       .raw("relays", json_array(status.relays))

@@ -10,8 +10,10 @@
 #include "operations/report.hpp"
 #include "operations/socket/client.hpp"
 #include "relay/relay_thread.hpp"
+#include "removal/requests.hpp"
 #include "store/companion.hpp"
 #include "store/lock_holder.hpp"
+#include "store/removal/rewrite.hpp"
 #include "store/vitals.hpp"
 
 namespace stela {
@@ -70,7 +72,9 @@ Result<StoreStatus> status_of(const Store& store) {
   StoreStatus status{.folder = folder_of(store),
                      .time = clock_of(store),
                      .service = service_of(store),
-                     .store = store.info()};
+                     .store = store.info(),
+                     .removed = STELA_TRY(count_removed(store)),
+                     .has_unfinished_erasure = STELA_TRY(removal::has_unfinished_erasure(store))};
   const std::vector<std::string> names = STELA_TRY(Outbox::names(store));
   for (const std::string& name : names) {
     status.relays.push_back(STELA_TRY(Outbox(store, name).status()));

@@ -39,6 +39,9 @@ struct StoreStatus {
   Time time{};
   Service service{};
   StoreInfo store{};
+  /// How many events retention has removed.
+  std::uint64_t removed = 0;
+  bool has_unfinished_erasure = false;
   std::vector<RelayStatus> relays{};
   std::vector<ProjectionStatus> projections{};
 };

@@ -64,6 +64,15 @@ Result<Unfinished> Unfinished::of(const Store& store) {
   return unfinished;
 }
 
+Result<bool> has_unfinished_erasure(const Store& store) {
+  bool found = false;
+  STELA_TRY(store.scan(unfinished_table, {}, [&](std::string_view, std::string_view) {
+    found = true;
+    return false;
+  }));
+  return found;
+}
+
 void mark_unpurged(Commit& commit, std::string_view id) {
   commit.put(unfinished_table, id, only_files);
 }

@@ -47,6 +47,8 @@ struct Unfinished {
   bool empty() const { return requests.empty() && unpurged.empty(); }
 };
 
+Result<bool> has_unfinished_erasure(const Store& store);
+
 void mark_unpurged(Commit& commit, std::string_view id);
 void mark_finished(Commit& commit, std::string_view id);
 

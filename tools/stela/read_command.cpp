@@ -79,21 +79,43 @@ Result<void> print_by_id(const Store& store, const ReadCommand& command, EventPr
   return print.outcome();
 }
 
+/// Without `--from`, a stream is shown from its first event that is left. A position that is asked
+/// for may lie in a gap, which the store passes over.
+Result<ReadRequest> allowing_for_removed(const Store& store, ReadRequest query) {
+  if (query.stream && !query.from) {
+    const auto read =
+        store.read(*query.stream, {.limit = 1, .tenant = query.tenant}, [](const EventView&) {});
+    if (!read && read.error().code == ErrorCode::removed) {
+      tell(Colour::yellow, "note", read.error().message);
+    }
+    query.skip_removed = true;
+  } else if (!query.stream && query.from.value_or(0) > 0 && *query.from <= store.position()) {
+    bool is_there = false;
+    STELA_TRY(store.read_all({.from = *query.from, .to = *query.from},
+                             [&](const EventView&) { is_there = true; }));
+    if (!is_there) {
+      tell(Colour::yellow, "note", fmt::format("retention has removed position {}", *query.from));
+    }
+  }
+  return query;
+}
+
 }  // namespace
 
 Result<void> ReadCommand::run(Invocation& call) const {
   const Store store = STELA_TRY(call.open(OpenMode::read_only));
   EventPrinter print(call, store);
   if (!id.empty()) return print_by_id(store, *this, print);
+  const ReadRequest wanted = STELA_TRY(allowing_for_removed(store, query));
   if (follow) {
     const std::stop_token stop = stop_on_signal(std::chrono::seconds(3));
     STELA_TRY(follow_events(
-        store, query,
+        store, wanted,
         [&](const EventView& event) { return print(event) && !stop.stop_requested(); },
         [&] { return print.flush() && !stop.stop_requested() && !stdout_is_abandoned(); }));
     return print.outcome();
   }
-  STELA_TRY(read_events(store, query, print));
+  STELA_TRY(read_events(store, wanted, print));
   if (!print.printed_any() && !call.json) tell("No events.");
   return print.outcome();
 }

@@ -29,7 +29,9 @@ void print_store(Output& out, const Report& status) {
     out.line(out.paint(Colour::bold, fmt::format("{:<13}", label)) + printable(value));
   };
   print("Source", status["source"].text());
-  print("Events", grouped(status["position"].number()));
+  const std::uint64_t removed = status["removed"].number();
+  print("Events", grouped(status["position"].number() - removed) +
+                      (removed == 0 ? "" : fmt::format(", and {} removed", grouped(removed))));
   print("Streams", grouped(status["streams"].number()));
   if (status["commit_time"]) print("Last commit", shortened(status["commit_time"]));
   print("Service", describe(status["service"]));
