@@ -66,6 +66,7 @@ rocksdb::DBOptions database_options(MemoryPlan plan) {
   options.max_file_opening_threads = 1;
   options.max_manifest_file_size = manifest_roll_bytes;
   options.skip_stats_update_on_db_open = true;
+  options.db_host_id = "";  // or each table file would name the machine
   options.allow_fallocate = false;
   // Steady write-back keeps a table file's final sync from holding up the log's.
   options.bytes_per_sync = 1 << 20;
