@@ -106,6 +106,17 @@ TEST_CASE_METHOD(Kafka,
   CHECK(count_in_order(whole_topic()) == 6000);
 }
 
+TEST_CASE_METHOD(Kafka, "a partition without a leader is named, and not waited out") {
+  rd_kafka_mock_partition_set_leader(cluster.handle(), "orders", 2, -1);
+  append(16, 16);
+  const Relay relay = start(transport({.timeouts = {.answer = 1h}}));
+  await_outage(relay, "partition 2 has no leader");
+  CHECK(relay.status().value().undelivered() < 16);
+  rd_kafka_mock_partition_set_leader(cluster.handle(), "orders", 2, 1);
+  CHECK(relay.drain(patiently()).value().undelivered() == 0);
+  CHECK(count_in_order(whole_topic()) == 16);
+}
+
 TEST_CASE_METHOD(Kafka, "a topic that is missing or forbidden is an outage") {
   const auto [error, words] = GENERATE(table<rd_kafka_resp_err_t, std::string>(
       {{RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART, "Unknown topic"},

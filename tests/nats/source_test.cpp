@@ -56,6 +56,18 @@ TEST_CASE_METHOD(Nats, "each broadcast source gets all from when it joins, throu
   }
 }
 
+TEST_CASE_METHOD(Nats, "a source catches up although the stream's last messages are purged") {
+  append(5);
+  publish(transport());
+  Listener listener(source(Membership::group("billing"), {.max_unacknowledged = 2}),
+                    {.acknowledges = false});
+  await_count(listener, 2);
+  request("$JS.API.STREAM.PURGE.ORDERS");
+  listener.set_acknowledging(true);
+  await_caught_up(listener);
+  CHECK(listener.caught_up_at() == 2);
+}
+
 TEST_CASE_METHOD(Nats, "reading again from a time moves no group") {
   append(5);
   publish(transport());

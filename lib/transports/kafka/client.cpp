@@ -1,6 +1,7 @@
 #include "transports/kafka/client.hpp"
 
 #include <array>
+#include <span>
 
 #include "base/errors.hpp"
 #include "base/log.hpp"
@@ -44,17 +45,33 @@ Result<rd_kafka_topic_t*> Client::topic(std::string_view name) {
   return made;
 }
 
-Result<std::int32_t> Client::count_partitions(rd_kafka_topic_t* topic,
-                                              std::chrono::milliseconds patience) const {
+Result<Client::Metadata> Client::ask_about(rd_kafka_topic_t* topic,
+                                           std::chrono::milliseconds patience) const {
   const rd_kafka_metadata_t* found = nullptr;
   STELA_TRY(
       checked(rd_kafka_metadata(handle(), 0, topic, &found, static_cast<int>(patience.count()))));
-  const std::unique_ptr<const rd_kafka_metadata_t, Destroy<rd_kafka_metadata_destroy>> owner(found);
+  return Metadata(found);
+}
+
+Result<std::int32_t> Client::count_partitions(rd_kafka_topic_t* topic,
+                                              std::chrono::milliseconds patience) const {
+  const Metadata found = STELA_TRY(ask_about(topic, patience));
   if (found->topic_cnt != 1 || found->topics->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
     return 0;
   }
   STELA_TRY(checked(found->topics->err));
   return found->topics->partition_cnt;
+}
+
+std::optional<std::int32_t> Client::find_leaderless(rd_kafka_topic_t* topic,
+                                                    std::chrono::milliseconds patience) const {
+  const Result<Metadata> found = ask_about(topic, patience);
+  if (!found || (*found)->topic_cnt != 1) return std::nullopt;
+  const rd_kafka_metadata_topic_t& about = *(*found)->topics;
+  for (const auto& partition : std::span(about.partitions, about.partition_cnt)) {
+    if (partition.leader < 0) return partition.id;
+  }
+  return std::nullopt;
 }
 
 std::string Client::explained(std::string_view what) const {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -31,6 +32,10 @@ class Client {
   Result<std::int32_t> count_partitions(rd_kafka_topic_t* topic,
                                         std::chrono::milliseconds patience) const;
 
+  /// Asks a broker for a partition that it knows to have no leader. Silence names none.
+  std::optional<std::int32_t> find_leaderless(rd_kafka_topic_t* topic,
+                                              std::chrono::milliseconds patience) const;
+
   /// Whether every connection has failed since `forget_trouble`.
   bool is_cut_off() const { return is_cut_off_; }
   /// `what`, and the last error if there was one.
@@ -48,6 +53,9 @@ class Client {
   }
 
  private:
+  using Metadata = std::unique_ptr<const rd_kafka_metadata_t, Destroy<rd_kafka_metadata_destroy>>;
+
+  Result<Metadata> ask_about(rd_kafka_topic_t* topic, std::chrono::milliseconds patience) const;
   static void on_error(rd_kafka_t* handle, int code, const char* reason, void* opaque);
 
   bool is_cut_off_ = false;

@@ -20,6 +20,8 @@
 namespace stela::kafka_client {
 namespace {
 
+constexpr std::chrono::milliseconds brief_wait(1000);
+
 std::string_view key_of(const EventView& event) {
   const auto chosen =
       std::ranges::find(event.attributes, partition_key_attribute, &AttributeView::name);
@@ -71,7 +73,7 @@ class KafkaTransport final : public Transport {
         return rounds_.decline_all(Outcome::unavailable(ready.error().message));
       }
       fill_round();
-      producer_->finish_round(target_.options.timeouts.answer, stop);
+      await_round(stop);
       // A new producer may overlap nothing in this batch, so it only looks for the culprit.
       goes_on = settle_round(stop) && (producers_used_ == 1 || !suspects_.empty());
     }
@@ -119,6 +121,19 @@ class KafkaTransport final : public Transport {
     });
   }
 
+  // Records for a partition without a leader wait with no report, and all other streams with them.
+  void await_round(const std::stop_token& stop) {
+    const std::chrono::milliseconds patience = target_.options.timeouts.answer;
+    const std::chrono::milliseconds at_first = std::min(patience, brief_wait);
+    leaderless_.reset();
+    producer_->finish_round(at_first, stop);
+    const auto& flights = producer_->flights();
+    const auto waiting = std::ranges::find(flights, Producer::in_flight, &Flight::error);
+    if (waiting == flights.end() || stop.stop_requested() || producer_->is_cut_off()) return;
+    leaderless_ = producer_->find_leaderless(*producer_->topic(waiting->message->topic), at_first);
+    if (!leaderless_ && patience > at_first) producer_->finish_round(patience, stop);
+  }
+
   /// False if the rest of the batch should go back to the relay.
   bool settle_round(const std::stop_token& stop) {
     std::vector<Flight> refused;
@@ -153,10 +168,12 @@ class KafkaTransport final : public Transport {
     if (cause.empty() && producer_->is_cut_off()) {
       return producer_->explained("Kafka cannot be reached");
     }
+    if (cause.empty() && leaderless_)
+      cause = fmt::format("partition {} has no leader", *leaderless_);
     if (cause.empty()) {
       // Messages for a topic that is forbidden can wait without any report.
-      const auto asked = producer_->count_partitions(*producer_->topic(flight.message->topic),
-                                                     std::chrono::seconds(1));
+      const auto asked =
+          producer_->count_partitions(*producer_->topic(flight.message->topic), brief_wait);
       cause = producer_->explained("its answer timed out");
       if (!asked) cause += fmt::format(" ({})", asked.error().message);
     }
@@ -189,6 +206,8 @@ class KafkaTransport final : public Transport {
   /// For this batch. What an earlier one had accepted says nothing about the present one.
   int producers_used_ = 0;
   std::size_t max_batch_bytes_ = SIZE_MAX;
+  /// The partition that the last round was given up for.
+  std::optional<std::int32_t> leaderless_;
   /// Those of a refused record batch, which go one by one until the culprit is found.
   absl::flat_hash_set<const Message*> suspects_;
 };

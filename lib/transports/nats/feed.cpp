@@ -68,8 +68,20 @@ Result<void> Feed::add_signal(const Packet& packet) {
       end_gathering();
       has_caught_up_ = waiting_.empty();
     }
+    const auto passed = parse_number<std::uint64_t>(header_of(packet, "Nats-Last-Stream"));
+    if (passed >= attachment_.end && last_sequence_ < attachment_.end) note_end_passed();
   }
   return {};
+}
+
+// The stream's last messages were deleted before their turn, so none has said that it is the last.
+void Feed::note_end_passed() {
+  attachment_.end = 0;
+  if (waiting_.empty()) {
+    has_caught_up_ = true;
+  } else {
+    waiting_.back().remaining = 0;
+  }
 }
 
 void Feed::end_gathering() {

@@ -37,6 +37,7 @@ class Feed {
 
  private:
   Result<void> add_signal(const Packet& packet);
+  void note_end_passed();
   void end_gathering();
   void release_flow(const std::string& subject);
 
