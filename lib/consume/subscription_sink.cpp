@@ -57,6 +57,8 @@ Result<void> SubscriptionSink::end_batch(std::size_t /*messages*/) {
 }
 
 Result<void> SubscriptionSink::after_save(const delivery::Ledger& ledger) {
+  // The batch in hand may hold an event that has just been skipped, and still needs its mark.
+  if (!ledger.fresh_skips().empty()) return {};
   const std::lock_guard lock(mutex_);
   Commit commit;
   for (auto next = marks_.begin(); next != marks_.end();) {

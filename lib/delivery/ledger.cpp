@@ -38,12 +38,13 @@ std::string Lane::key() const {
 }
 
 Publication Lane::first_event() const {
-  const auto waiting = troubled() ? PublicationState::retrying : PublicationState::pending;
+  using State = PublicationState;
+  const State waiting = skipped ? State::skipped : troubled() ? State::retrying : State::pending;
   return {.position = position,
           .tenant = tenant,
           .stream = stream,
           .version = version,
-          .state = dead ? PublicationState::dead : waiting,
+          .state = dead ? State::dead : waiting,
           .attempts = attempts,
           .error = error,
           .time = failed_at};
@@ -144,6 +145,7 @@ Result<std::uint64_t> Ledger::skip(const std::optional<std::vector<Position>>& p
     changes_.settlements.push_back({lane->tenant, lane->stream, lane->version, lane->version, now,
                                     true, lane->attempts, lane->error});
     fresh_skips_.push_back(changes_.settlements.back());
+    outdate_reads();
     restart(*lane, lane->version, lane->position);
     edit(*lane, [](Lane& settled) { settled.skipped = true; });
     if (!cursor_.announces_skips) drop_notice(*lane, now);
@@ -154,6 +156,11 @@ Result<std::uint64_t> Ledger::skip(const std::optional<std::vector<Position>>& p
 void Ledger::note(Intervention intervention) {
   changes_.any = true;
   changes_.interventions.push_back(std::move(intervention));
+}
+
+void Ledger::begin_reading() {
+  fresh_skips_.clear();
+  has_outdated_reads_ = false;
 }
 
 void Ledger::overrule(Settlement skip, Position position, Time now) {

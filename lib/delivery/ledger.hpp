@@ -123,8 +123,9 @@ class Ledger {
  public:
   struct EarlierDue {
     bool operator()(const Lane* left, const Lane* right) const {
-      return std::tie(left->due, left->position, left) <
-             std::tie(right->due, right->position, right);
+      return std::tie(left->due, left->position, left->tenant, left->stream, left->version,
+                      left->single) < std::tie(right->due, right->position, right->tenant,
+                                               right->stream, right->version, right->single);
     }
   };
 
@@ -159,9 +160,12 @@ class Ledger {
   Result<std::uint64_t> skip(const std::optional<std::vector<Position>>& positions, Time now);
   /// It is saved with the change that it describes.
   void note(Intervention intervention);
-  /// The skips since `forget_skips`, which a send that was planned before does not know of.
+  /// What was read before now must not be sent, since it may have been skipped or erased.
+  void outdate_reads() { has_outdated_reads_ = true; }
+  bool has_outdated_reads() const { return has_outdated_reads_; }
+  /// The skips since `begin_reading`, which a send that was planned before does not know of.
   const std::vector<Settlement>& fresh_skips() const { return fresh_skips_; }
-  void forget_skips() { fresh_skips_.clear(); }
+  void begin_reading();
   /// The event was in a send when it was skipped, and has been accepted.
   void overrule(Settlement skip, Position position, Time now);
   /// Turning it off drops the notices that wait.
@@ -192,6 +196,7 @@ class Ledger {
   Changes changes_;
   std::vector<std::string> newly_dead_;
   std::vector<Settlement> fresh_skips_;
+  bool has_outdated_reads_ = false;
 };
 
 }  // namespace stela::delivery

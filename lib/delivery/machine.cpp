@@ -55,8 +55,7 @@ Machine::Machine(Snapshot snapshot, const DeliveryOptions& options, BatchLimits 
 }
 
 Step Machine::next(Position last, Moment now) {
-  // A window that was read before a skip may hold the skipped event.
-  if (window_open_ && !ledger_.cursor().paused && ledger_.fresh_skips().empty()) {
+  if (window_open_ && !ledger_.cursor().paused && !ledger_.has_outdated_reads()) {
     batch_parcels_ = batcher_.next();
     batch_.clear();
     for (const std::uint32_t index : batch_parcels_) {
@@ -66,7 +65,7 @@ Step Machine::next(Position last, Moment now) {
     if (!batch_.empty()) return {Step::Action::send};
   }
   interrupt(now);
-  ledger_.forget_skips();
+  ledger_.begin_reading();
   return plan(last, now);
 }
 

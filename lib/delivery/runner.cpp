@@ -16,8 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto store_retry_delay = 5s;
-
-Moment moment() { return {std::chrono::steady_clock::now(), std::chrono::system_clock::now()}; }
+constexpr Deadline at_once = Deadline::min();
 
 /// Releases a lock for the length of a scope.
 class Unlocked {
@@ -84,7 +83,8 @@ Runner::Runner(Job job, Doorbell& doorbell)
     : job_(std::move(job)),
       doorbell_(doorbell),
       shaper_(job_.options, job_.sink->destination().topic, schema::Catalog(job_.store)),
-      machine_(std::move(job_.start), job_.options, job_.sink->limits(), std::random_device()()) {
+      machine_(std::move(job_.start), job_.options, job_.sink->limits(),
+               job_.simulated ? job_.simulated->seed : std::random_device()()) {
   // A translation's types and keys are its own, and the original's are not to be published.
   machine_.ledger().announce_skips(job_.sink->feeds_followers() && !job_.options.translate,
                                    moment().wall);
@@ -98,7 +98,12 @@ Result<void> Runner::run(const std::stop_token& stop) {
   Result<void> outcome;
   while (outcome && !stop.stop_requested() && !retired_) {
     if (reached_end(moment())) break;
-    outcome = step(lock, stop);
+    if (const Result<Deadline> due = step(lock, stop); !due) {
+      outcome = due.error();
+    } else if (*due != at_once) {
+      const Unlocked unlocked(lock);
+      doorbell_.wait(*due);
+    }
   }
   if (!retired_) {
     machine_.interrupt(moment());
@@ -113,6 +118,11 @@ Result<void> Runner::run(const std::stop_token& stop) {
   ended_ = outcome;
   changed_.notify_all();
   return outcome;
+}
+
+Result<Deadline> Runner::step(const std::stop_token& stop) {
+  Lock lock(mutex_);
+  return step(lock, stop);
 }
 
 Result<void> Runner::retire() {
@@ -172,6 +182,11 @@ Result<void> Runner::refuse_own_thread() const {
                     job_.label);
 }
 
+Moment Runner::moment() const {
+  if (job_.simulated) return job_.simulated->clock();
+  return {std::chrono::steady_clock::now(), std::chrono::system_clock::now()};
+}
+
 Step Runner::plan(Moment now) {
   const Position last = job_.end ? *job_.end : job_.feed->last();
   const Position cursor = machine_.ledger().cursor().position;
@@ -187,30 +202,32 @@ Step Runner::plan(Moment now) {
   return next;
 }
 
-Result<void> Runner::step(Lock& lock, const std::stop_token& stop) {
+Result<Deadline> Runner::step(Lock& lock, const std::stop_token& stop) {
   const Moment now = moment();
   const Step next = plan(now);
   announce_news(now);
   save_if_due(now);
   hand_over_dead_letters(lock);
-  if (retired_) return {};
+  if (retired_) return at_once;
   if (!drain_targets_.empty() && machine_.drained(*drain_targets_.begin(), *drain_began_, now)) {
     changed_.notify_all();
   }
-  if (next.action == Step::Action::send) return send(lock, stop);
-  if (next.action == Step::Action::wait) {
-    if (!reached_end(now)) sleep(lock, next.until);
-    return {};
+  if (next.action == Step::Action::send) {
+    STELA_TRY(send(lock, stop));
+    return at_once;
   }
-  Result<void> outcome = read(lock);
+  if (next.action == Step::Action::wait) {
+    return reached_end(now) ? at_once : std::min(next.until, save_due_);
+  }
+  const Result<void> outcome = read(lock);
   store_error_.reset();
-  if (outcome || job_.end || retired_) return outcome;
+  if (outcome) return at_once;
+  if (job_.end || retired_) return outcome.error();
   store_error_ = outcome.error();
   note_error(outcome.error());
   save_if_due(now);
   changed_.notify_all();
-  sleep(lock, now.steady + store_retry_delay);
-  return {};
+  return std::min<Deadline>(now.steady + store_retry_delay, save_due_);
 }
 
 Result<void> Runner::read(Lock& lock) {
@@ -264,12 +281,6 @@ Result<void> Runner::send(Lock& lock, const std::stop_token& stop) {
 
 bool Runner::reached_end(Moment now) const {
   return job_.end && machine_.drained(*job_.end, {}, now);
-}
-
-void Runner::sleep(Lock& lock, Deadline until) {
-  const Deadline wake = std::min(until, save_due_);
-  const Unlocked unlocked(lock);
-  doorbell_.wait(wake);
 }
 
 // Such a save is not synced: losing it only repeats events, and appends need not wait for it.

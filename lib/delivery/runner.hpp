@@ -27,6 +27,12 @@ Result<void> check_settings(const DeliveryOptions& options, const Transport* sin
 
 Sender sender_of(const Store& store, std::string replay_id = {});
 
+/// In place of the real clocks and chance, so that a run can be repeated.
+struct Simulated {
+  std::function<Moment()> clock;
+  std::uint32_t seed = 0;
+};
+
 struct Job {
   /// For the log, such as "relay billing".
   std::string label;
@@ -49,6 +55,7 @@ struct Job {
   std::shared_ptr<Meters> meters = std::make_shared<Meters>();
   /// Such a sink has spans of its own.
   bool calls_handler = false;
+  std::optional<Simulated> simulated{};
 };
 
 using LedgerAction = std::function<Result<void>(Ledger&)>;
@@ -62,6 +69,10 @@ class Runner {
 
   /// Delivers until `stop`, the job's end, or an error that it cannot outlast.
   Result<void> run(const std::stop_token& stop);
+
+  /// One turn of `run` without its sleep, for a simulation. Returns when the next one is due,
+  /// unless the feed or an operator brings work sooner.
+  Result<Deadline> step(const std::stop_token& stop);
 
   /// Saves the ledger and gives it up. If `run` is still in a send, that batch counts as unsent,
   /// and `run` will return without touching the store.
@@ -82,12 +93,12 @@ class Runner {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
+  Moment moment() const;
   Step plan(Moment now);
-  Result<void> step(Lock& lock, const std::stop_token& stop);
+  Result<Deadline> step(Lock& lock, const std::stop_token& stop);
   Result<void> read(Lock& lock);
   Result<void> send(Lock& lock, const std::stop_token& stop);
   bool reached_end(Moment now) const;
-  void sleep(Lock& lock, Deadline until);
   void save_if_due(Moment now);
   Result<void> save(Durability durability);
   void note_error(const Error& error);

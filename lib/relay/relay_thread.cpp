@@ -63,16 +63,22 @@ Result<void> RelayThread::check(const Store& store, const RelayPlan& plan) {
 }
 
 Result<Relay> RelayThread::start(const Store& store, RelayPlan plan) {
+  const auto thread = STELA_TRY(start_unowned(store, std::move(plan)));
+  Relay relay(store, thread->name_);
+  relay.thread_ = thread;
+  return relay;
+}
+
+Result<std::shared_ptr<RelayThread>> RelayThread::start_unowned(const Store& store,
+                                                                RelayPlan plan) {
   STELA_TRY(check_plan(store, plan));
-  const auto thread = std::make_shared<RelayThread>(store, plan);
+  auto thread = std::make_shared<RelayThread>(store, plan);
   STELA_TRY(claim_relay(store, thread->name_, thread));
   // Also if the transport throws, the name must not stay taken.
   absl::Cleanup release = [&] { detach(store, relay_key(thread->name_)); };
   STELA_TRY(thread->launch(std::move(plan)));
   std::move(release).Cancel();
-  Relay relay(store, thread->name_);
-  relay.thread_ = thread;
-  return relay;
+  return thread;
 }
 
 std::shared_ptr<RelayThread> RelayThread::find(const Store& store, const std::string& name) {
@@ -140,7 +146,8 @@ Result<void> RelayThread::launch(RelayPlan plan) {
                     .options = std::move(plan.options),
                     .start = std::move(ledger),
                     .meters = meters_,
-                    .calls_handler = plan.handler_meters != nullptr};
+                    .calls_handler = plan.handler_meters != nullptr,
+                    .simulated = plan.simulated};
   job.on_dead_letter = [this, then = std::move(plan.on_dead_letter)](const Publication& dead) {
     announce_dead_letter(store_, {name_, dead});
     if (then) then(dead);
@@ -164,6 +171,7 @@ Result<void> RelayThread::launch(RelayPlan plan) {
     return {};
   };
   STELA_TRY(*runner_->use_ledger(remember_destination, Durability::durable));
+  if (plan.simulated) return {};
   thread_.start("stela-relay", [self = shared_from_this()](const std::stop_token& stop) {
     (void)self->runner_->run(stop);  // `Runner::wait` gives the result
   });

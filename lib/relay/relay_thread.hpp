@@ -40,12 +40,16 @@ struct RelayPlan {
   std::function<void(const Publication&)> on_dead_letter{};
   /// Set if the sink calls a handler, and times that in these.
   std::shared_ptr<delivery::Meters> handler_meters{};
+  /// With this no thread starts, and the caller takes the runner's steps.
+  std::optional<delivery::Simulated> simulated{};
 };
 
 /// A running relay. Its thread shares in owning it, so that it can be abandoned in a hung send.
 class RelayThread final : public Companion, public std::enable_shared_from_this<RelayThread> {
  public:
   static Result<Relay> start(const Store& store, RelayPlan plan);
+  /// The same without a handle, so it runs until `stop` or the store's closing.
+  static Result<std::shared_ptr<RelayThread>> start_unowned(const Store& store, RelayPlan plan);
 
   /// Fails as `start` would for a bad setting, a start or a destination, and changes nothing.
   static Result<void> check(const Store& store, const RelayPlan& plan);

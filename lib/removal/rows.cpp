@@ -25,6 +25,7 @@ StreamName stream_of_settlement(std::string_view key) {
 
 Result<void> clear_lanes(delivery::Ledger& ledger,
                          const std::function<Result<bool>(StreamName)>& selects) {
+  ledger.outdate_reads();
   std::vector<Position> failed;
   for (const delivery::Lane& lane : ledger.snapshot().lanes) {
     if (!lane.troubled() || !STELA_TRY(selects({lane.tenant, lane.stream}))) continue;
