@@ -67,6 +67,11 @@ if(TARGET test-admin)
   add_dependencies(test-admin stela-cli)
 endif()
 
+# Its long form plays a million histories, and only one of its files uses Catch2.
+file(GLOB actors simulation/*.cpp)
+list(FILTER actors EXCLUDE REGEX "_test.cpp$")
+set_source_files_properties(${actors} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+
 target_link_libraries(test-observe PRIVATE stela::brokers)
 
 if(TARGET test-services)
