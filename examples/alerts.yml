@@ -2,6 +2,14 @@
 groups:
   - name: stela-store
     rules:
+      - alert: StelaServiceDown
+        expr: stela_service_up == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "No service answers for the store on {{ $labels.instance }}"
+          action: "`stela status STORE` says whether it is gone or hung."
+
       - alert: StelaNotReady
         expr: stela_ready == 0
         for: 1m

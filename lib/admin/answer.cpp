@@ -9,6 +9,8 @@
 #include "operations/operation.hpp"
 #include "operations/report.hpp"
 #include "operations/socket/ask_or_open.hpp"
+#include "operations/socket/ask_or_read.hpp"
+#include "operations/status.hpp"
 #include "store/audit.hpp"
 #include "store/companion.hpp"
 
@@ -32,11 +34,6 @@ struct Reports {
   }
 };
 
-/// Only the writer has all that these report.
-bool prefers_service(const Operation& operation) {
-  return operation.name == "metrics" || operation.name == "health";
-}
-
 Result<void> perform(const Store& store, const Task& task, Reports& reports) {
   const Operation& operation = *STELA_TRY(find_operation(task.operation, task.arguments));
   const operator_socket::Request request{std::string(task.operation), task.arguments, "dashboard"};
@@ -45,7 +42,7 @@ Result<void> perform(const Store& store, const Task& task, Reports& reports) {
     return operation.run({chosen, task.arguments, reports, progress});
   };
   const std::string& folder = folder_of(store);
-  const bool is_writer = options_of(store).mode != OpenMode::read_only;
+  const bool is_writer = is_live(store);
 
   if (operation.needs != Operation::Needs::reader) {
     const ContextScope scope({.principal = request.principal(user_name(::geteuid()))});
@@ -57,12 +54,11 @@ Result<void> perform(const Store& store, const Task& task, Reports& reports) {
     return opened->close();
   }
   if (is_writer) return run_on(store);
-  if (prefers_service(operation) &&
-      operator_socket::ask(folder, request, {.report = reports, .patience = 2s}).outcome) {
-    return {};
-  }
-  STELA_TRY(store.refresh());
-  return run_on(store);
+  const auto refreshed = [&]() -> Result<Store> {
+    STELA_TRY(store.refresh());
+    return store;
+  };
+  return operator_socket::ask_or_read(folder, request, refreshed, reports);
 }
 
 Result<Response> response_to(const Store& store, const Task& task) {
@@ -79,8 +75,9 @@ Result<Response> response_to(const Store& store, const Task& task) {
   if (task.shape == Shape::prometheus) {
     return Response{200, report["text"].text(), prometheus_content_type.data()};
   }
-  // Sound files are no comfort to a probe if their service is gone.
-  const bool is_well = report["live"] && report[task.shape == Shape::health ? "healthy" : "ready"];
+  // Sound files may need no operator, but without their service they can take no traffic.
+  const bool is_well =
+      task.shape == Shape::health ? bool(report["healthy"]) : report["live"] && report["ready"];
   return Response{is_well ? 200U : 503U, object + '\n'};
 }
 

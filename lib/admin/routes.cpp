@@ -9,6 +9,7 @@
 #include "base/percent.hpp"
 #include "base/strings.hpp"
 #include "base/text.hpp"
+#include "operations/json_object.hpp"
 
 namespace stela::admin {
 namespace {
@@ -119,6 +120,10 @@ Routed route(const Request& request, const Guard& guard) {
   const bool is_probe =
       found != routes.end() && (found->shape == Shape::health || found->shape == Shape::readiness);
   if (!is_probe && !guard.has_token(request)) return needs_token();
+  if (path == "/api/dashboard") {
+    if (!uses(request, "GET")) return needs_method("GET");
+    return Response{200, JsonObject().flag("read_only", guard.read_only).str() + '\n'};
+  }
   if (found != routes.end()) return task_of(*found, request, query, guard);
   return Response::refusal(404, "not_found", fmt::format("there is nothing at {}", excerpt(path)));
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <stela/transport.hpp>
 
@@ -23,6 +24,8 @@ struct Reception {
   std::optional<Time> waiting_since{};
   /// Why the broker cannot be reached, if it cannot.
   std::string trouble{};
+  /// Why it has stopped for good, if it has.
+  std::string failure{};
 };
 
 /// A companion that reads from a broker.
@@ -31,5 +34,15 @@ class Receiver : public Companion {
   /// Thread-safe. It waits neither for the broker nor for the disk.
   virtual Reception reception() const = 0;
 };
+
+inline std::vector<Reception> receptions_of(const Store& store) {
+  std::vector<Reception> all;
+  for (const auto& [key, companion] : companions_of(store, "")) {
+    if (const auto* receiver = dynamic_cast<const Receiver*>(companion.get())) {
+      all.push_back(receiver->reception());
+    }
+  }
+  return all;
+}
 
 }  // namespace stela::consume

@@ -1,6 +1,7 @@
 #include "delivery/machine.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace stela::delivery {
@@ -29,14 +30,17 @@ bool was_declined(const Message& message) {
          !has_verdict(message, Verdict::gone);
 }
 
-void overrule_late_skips(Ledger& ledger, std::span<const Message> batch, Time now) {
+/// An event that became several messages is delivered only once all of them are.
+void overrule_late_skips(Ledger& ledger, std::span<const Parcel> parcels, Time now) {
   for (const Settlement& skip : ledger.fresh_skips()) {
-    const auto sent = std::ranges::find_if(batch, [&](const Message& message) {
-      const EventView& event = message.event;
-      return event.version == skip.first && event.stream == skip.stream &&
-             event.context.tenant == skip.tenant && has_verdict(message, Verdict::accepted);
-    });
-    if (sent != batch.end()) ledger.overrule(skip, sent->event.position, now);
+    auto parts = parcels | std::views::filter([&](const Parcel& parcel) {
+                   const EventView& event = *parcel.event;
+                   return event.version == skip.first && event.stream == skip.stream &&
+                          event.context.tenant == skip.tenant;
+                 });
+    if (!parts.empty() && std::ranges::all_of(parts, &Parcel::accepted)) {
+      ledger.overrule(skip, parts.front().event->position, now);
+    }
   }
 }
 
@@ -155,7 +159,6 @@ void Machine::begin(Moment now) {
 }
 
 void Machine::report(Moment now) {
-  overrule_late_skips(ledger_, batch_, now.wall);
   std::size_t accepted = 0;
   for (std::size_t index = 0; index < batch_.size(); ++index) {
     if (!has_verdict(batch_[index], Verdict::accepted)) continue;
@@ -163,6 +166,7 @@ void Machine::report(Moment now) {
     reached_ = std::max(reached_, batch_[index].event.position);
     ++accepted;
   }
+  overrule_late_skips(ledger_, window_.parcels, now.wall);
   delivered_ += accepted;
   if (accepted < batch_.size()) {
     settle_trouble(now);

@@ -12,6 +12,8 @@ namespace stela::delivery {
 /// What one run of a relay, subscription or inbox has done.
 struct Meters {
   std::atomic<bool> is_running = false;
+  /// When the call of the transport or the user's code began, while one is under way.
+  std::atomic<Deadline> calling_since = Deadline::max();
   /// Of each batch.
   DurationHistogram sends;
   /// Of each call of a handler, with its commit.

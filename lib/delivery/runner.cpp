@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "delivery/traced_send.hpp"
 #include "store/tracer_slot.hpp"
+#include "store/vitals.hpp"
 
 namespace stela::delivery {
 namespace {
@@ -28,6 +29,20 @@ class Unlocked {
 
  private:
   std::unique_lock<std::mutex>& lock_;
+};
+
+/// Shows in the meters how long a call that may never return has taken.
+class Calling {
+ public:
+  explicit Calling(Meters& meters) : since_(meters.calling_since) { since_ = began; }
+  Calling(const Calling&) = delete;
+  Calling& operator=(const Calling&) = delete;
+  ~Calling() { since_ = Deadline::max(); }
+
+  const Deadline began = std::chrono::steady_clock::now();
+
+ private:
+  std::atomic<Deadline>& since_;
 };
 
 bool is_unsent(const Message& message) { return message.outcome.verdict == Verdict::unsent; }
@@ -138,11 +153,24 @@ Result<void> Runner::retire() {
 std::optional<Result<void>> Runner::use_ledger(const LedgerAction& action, Durability durability) {
   const Lock lock(mutex_);
   if (retired_) return std::nullopt;
-  Result<void> outcome = action(machine_.ledger());
-  if (outcome) outcome = save(durability);
+  Result<void> outcome = check_writable();
+  if (outcome) outcome = action(machine_.ledger());
+  if (!outcome) return outcome;
+  outcome = save(durability);
+  if (!outcome) unsaved_change_ = outcome.error();
   doorbell_.ring();
   changed_.notify_all();
   return outcome;
+}
+
+std::optional<Snapshot> Runner::snapshot() {
+  const Lock lock(mutex_);
+  if (retired_) return std::nullopt;
+  Snapshot copy = machine_.ledger().snapshot();
+  // A store that can no longer save is when an operator most needs the answer.
+  (void)save(Durability::buffered);
+  doorbell_.ring();  // dead letters may have waited for that save
+  return copy;
 }
 
 Result<void> Runner::drain(Deadline deadline) {
@@ -155,7 +183,7 @@ Result<void> Runner::drain(Deadline deadline) {
   bool drained = false;
   wait_until(changed_, lock, deadline, [&] {
     drained = !is_telling_ && machine_.drained(target, since, moment());
-    return drained || ended_ || retired_ || store_error_ || obstacle_;
+    return drained || ended_ || retired_ || store_error_ || unsaved_change_ || obstacle_;
   });
   drain_targets_.erase(entry);
   if (drained && drain_targets_.empty()) drain_began_.reset();
@@ -163,6 +191,7 @@ Result<void> Runner::drain(Deadline deadline) {
   if (ended_ && !*ended_) return *ended_;
   if (ended_ || retired_) return make_error(ErrorCode::closed, "{} has stopped", job_.label);
   if (store_error_) return *store_error_;
+  if (unsaved_change_) return *unsaved_change_;
   if (obstacle_) return *obstacle_;
   return make_error(ErrorCode::timed_out, "{} had not drained by the deadline", job_.label);
 }
@@ -203,6 +232,7 @@ Step Runner::plan(Moment now) {
 }
 
 Result<Deadline> Runner::step(Lock& lock, const std::stop_token& stop) {
+  if (unsaved_change_) return retry_unsaved_change();
   const Moment now = moment();
   const Step next = plan(now);
   announce_news(now);
@@ -230,6 +260,15 @@ Result<Deadline> Runner::step(Lock& lock, const std::stop_token& stop) {
   return std::min<Deadline>(now.steady + store_retry_delay, save_due_);
 }
 
+Deadline Runner::retry_unsaved_change() {
+  if (check_writable() && save(Durability::durable)) {
+    unsaved_change_.reset();
+    return at_once;
+  }
+  note_error(located("delivery waits until a change is saved", *unsaved_change_));
+  return moment().steady + store_retry_delay;
+}
+
 Result<void> Runner::read(Lock& lock) {
   Window& window = machine_.window();
   {
@@ -240,6 +279,7 @@ Result<void> Runner::read(Lock& lock) {
   machine_.admit();
   {
     const Unlocked unlocked(lock);
+    const Calling calling(*job_.meters);
     shaper_.shape(window);
   }
   if (window.fault) job_.meters->count(window.fault->verdict);
@@ -252,9 +292,9 @@ Result<void> Runner::send(Lock& lock, const std::stop_token& stop) {
   {
     const Unlocked unlocked(lock);
     const auto transmit = [&](std::span<Message> messages) {
-      const Deadline began = std::chrono::steady_clock::now();
+      const Calling calling(*job_.meters);
       send_guarded(*job_.sink, messages, stop);
-      job_.meters->sends.observe(std::chrono::steady_clock::now() - began);
+      job_.meters->sends.observe(std::chrono::steady_clock::now() - calling.began);
     };
     if (const auto tracer = job_.calls_handler ? nullptr : TracerSlot::of(job_.store).get()) {
       send_traced(tracer, batch, transmit);
@@ -308,6 +348,10 @@ Result<void> Runner::save(Durability durability) {
   return {};
 }
 
+Result<void> Runner::check_writable() const {
+  return job_.tables ? STELA_TRY(vitals_of(job_.store)).writable : Result<void>();
+}
+
 void Runner::note_error(const Error& error) {
   Cursor& cursor = machine_.ledger().edit_cursor();
   if (cursor.last_error != error.message) {
@@ -348,6 +392,7 @@ void Runner::hand_over_dead_letters(Lock& lock) {
   {
     const Unlocked unlocked(lock);
     if (job_.tables) (void)job_.store.sync();  // a failure is logged, and stops the store
+    const Calling calling(*job_.meters);
     for (const Publication& dead : untold_) job_.on_dead_letter(dead);
   }
   untold_.clear();

@@ -78,8 +78,11 @@ class Runner {
   /// and `run` will return without touching the store.
   Result<void> retire();
 
-  /// Runs `action` on the ledger and saves it. Returns nothing once the runner has retired.
+  /// Runs `action` on the ledger and saves it. Returns nothing once the runner has retired. If that
+  /// save fails, nothing is sent until a later one succeeds.
   std::optional<Result<void>> use_ledger(const LedgerAction& action, Durability durability);
+  /// A copy of the ledger, which it first saves if it can. Nothing, once the runner has retired.
+  std::optional<Snapshot> snapshot();
 
   /// Waits until all that the feed has now, and that can be delivered, has been.
   Result<void> drain(Deadline deadline);
@@ -96,11 +99,13 @@ class Runner {
   Moment moment() const;
   Step plan(Moment now);
   Result<Deadline> step(Lock& lock, const std::stop_token& stop);
+  Deadline retry_unsaved_change();
   Result<void> read(Lock& lock);
   Result<void> send(Lock& lock, const std::stop_token& stop);
   bool reached_end(Moment now) const;
   void save_if_due(Moment now);
   Result<void> save(Durability durability);
+  Result<void> check_writable() const;
   void note_error(const Error& error);
   void announce_news(Moment now);
   void hand_over_dead_letters(Lock& lock);
@@ -119,6 +124,8 @@ class Runner {
   std::optional<Deadline> drain_began_;
   /// Why the store cannot be read at present.
   std::optional<Error> store_error_;
+  /// Why a change from outside is only in memory. A restart would undo it, so it is not acted on.
+  std::optional<Error> unsaved_change_;
   /// Why the feed wants no new events taken up.
   std::optional<Error> obstacle_;
   /// What `run` returned.

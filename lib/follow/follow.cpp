@@ -36,6 +36,21 @@ class Presence final : public consume::Receiver {
   std::stop_source stop;
 };
 
+/// Stays in the place of a follower that has failed, until its topic is followed again.
+class Failure final : public consume::Receiver {
+ public:
+  Failure(std::string topic, const Error& error)
+      : reception_{.kind = "follower", .name = std::move(topic), .failure = error.message} {}
+
+  consume::Reception reception() const override { return reception_; }
+  void on_commit() override {}
+  void request_stop() override {}
+  void await_stop(Deadline /*deadline*/) override {}
+
+ private:
+  consume::Reception reception_;
+};
+
 /// Commits batches, and acknowledges them.
 class Copier {
  public:
@@ -151,14 +166,22 @@ Result<Followed> follow(const Store& store, const std::shared_ptr<Source>& sourc
     return Error{ErrorCode::read_only, "a follower needs a store that is open for writing"};
   }
   STELA_TRY(source->open());
-  const auto presence = std::make_shared<following::Presence>(source->origin().topic);
+  const std::string topic = source->origin().topic;
+  const std::string failure_name = "failed-follow/" + topic;
+  detach(store, failure_name);
+  const auto presence = std::make_shared<following::Presence>(topic);
   const std::string name = "follow/" + Uuid::random().str();
   STELA_TRY(attach(store, name, presence));
   const absl::Cleanup leave = [&] { detach(store, name); };
   const std::stop_callback pass_on(options.stop, [&] { presence->request_stop(); });
   const ContextScope only_the_senders = ContextScope::exactly({});
-  return following::run(Tenancy::whole(store), *source, presence->inlet, options.drain,
-                        presence->stop.get_token());
+  Result<Followed> followed = following::run(Tenancy::whole(store), *source, presence->inlet,
+                                             options.drain, presence->stop.get_token());
+  if (!followed) {
+    (void)attach(store, failure_name,
+                 std::make_shared<following::Failure>(topic, followed.error()));
+  }
+  return followed;
 }
 
 // A copy that shared its original's group would get only some partitions, and never see a gap.

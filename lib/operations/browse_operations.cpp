@@ -69,25 +69,36 @@ Result<ReadRequest> query_in(const Arguments& given) {
   return query;
 }
 
-/// An id that the index lacks may still be another tenant's or another source's, which a scan
-/// finds.
-Result<void> narrow_to_id(const Store& store, ReadRequest& query) {
-  if (query.id.empty() || query.stream || query.from) return {};
-  const std::string tenant = query.tenant.value_or("");
-  if (const auto found = STELA_TRY(store.find(query.id, {.tenant = tenant}))) {
-    query.from = query.to = found->position.value;
-  }
-  return {};
+/// Only a scan finds an id in every tenant and source. Where that is long, the one that the index
+/// has need not wait for it. Returns its position, or 0 if it is not among those from `next` on.
+Result<Position> show_indexed(const Store& store, ReadRequest query, Position next,
+                              EventPage& page) {
+  const auto found = STELA_TRY(find_indexed(store, query.id, query));
+  const bool is_forward = query.direction == Direction::forward;
+  if (!found || (is_forward ? found->position < next : found->position > next)) return Position();
+  query.from = query.to = found->position.value;
+  STELA_TRY(read_events(store, query, page));
+  return found->position;
 }
 
 Result<void> events(const Call& call) {
-  ReadRequest query = STELA_TRY(query_in(call.arguments));
+  const ReadRequest query = STELA_TRY(query_in(call.arguments));
   const Deadline deadline = Deadline::clock::now() + STELA_TRY(search_time(call.arguments));
-  STELA_TRY(narrow_to_id(call.store, query));
+  Position shown = STELA_TRY(call.arguments.get("shown", argument::number)).value_or(0);
   EventPage page(call.store);
-  const Searched searched = STELA_TRY(search_events(call.store, query, deadline, page));
-  const std::string next =
-      searched.next ? JsonObject().number("from", *searched.next).str() : "null";
+  bool is_empty = true;
+  const Searched searched =
+      STELA_TRY(search_events(call.store, query, deadline, [&](const EventView& event) {
+        if (event.position == shown) return true;
+        is_empty = false;
+        return page(event);
+      }));
+  if (searched.next && is_empty && shown == 0 && !query.id.empty() && !query.stream) {
+    shown = STELA_TRY(show_indexed(call.store, query, *searched.next, page));
+  }
+  JsonObject rest = JsonObject().number("from", searched.next.value_or(0));
+  if (shown != 0) rest.number("shown", shown.value);
+  const std::string next = searched.next ? rest.str() : "null";
   call.report(JsonObject()
                   .raw("events", page.json())
                   .raw("next", next)
@@ -100,7 +111,7 @@ Result<void> events(const Call& call) {
 Result<std::uint64_t> chain_anchor(const Call& call, const ReadRequest& query) {
   const auto near = STELA_TRY(call.arguments.get("near", argument::number));
   if (near > 0) return *near;
-  const auto origin = STELA_TRY(find_origin(call.store, query));
+  const auto origin = STELA_TRY(find_indexed(call.store, query.correlation, query));
   return origin ? origin->position.value : call.store.position().value + 1;
 }
 
@@ -171,7 +182,7 @@ using enum Operation::Needs;
 constexpr std::array operations{
     Operation{"streams", reader, "prefix tenant from from_tenant limit", streams},
     Operation{"events", reader,
-              "stream tenant id type tag since until correlation from forward limit within",
+              "stream tenant id type tag since until correlation from forward limit within shown",
               events},
     Operation{"event", reader, "position", event},
     Operation{"chain", reader, "correlation tenant near down up limit within", chain},

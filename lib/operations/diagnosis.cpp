@@ -18,6 +18,9 @@ using Contact = Service::Contact;
 
 /// A running relay whose oldest pending event is older is worth a word.
 constexpr std::chrono::minutes long_wait(5);
+constexpr std::chrono::seconds longest_commit(10);
+/// Well beyond the time after which a broker's client gives up by itself.
+constexpr std::chrono::minutes longest_send(2);
 
 class Examination {
  public:
@@ -26,6 +29,12 @@ class Examination {
 
   std::vector<Problem> problems() && {
     examine(status_.service);
+    if (status_.unread) {
+      add({error, "incomplete",
+           fmt::format("The status cannot be read: {}. So it lacks the relays and projections.",
+                       status_.unread->message),
+           "stela status " + folder_});
+    }
     for (const RelayStatus& relay : status_.relays) examine(relay);
     for (const ProjectionStatus& projection : status_.projections) examine(projection);
     if (status_.has_unfinished_erasure) {
@@ -51,7 +60,26 @@ class Examination {
                        "lasts; no acknowledged event is lost by that.",
                        service.process)});
     }
-    if (auto stuck = diagnose_commit(service.commit_wait)) add(std::move(*stuck));
+    if (service.contact == Contact::unreachable) {
+      add({warning, "service_unreachable",
+           fmt::format("{} has the store open, but could not be asked how it is: it has no socket, "
+                       "or this is not its user. The figures are those that it last saved.",
+                       service.process)});
+    }
+    if (service.commit_wait >= longest_commit) {
+      add({error, "commit_stuck",
+           fmt::format("A commit has waited {} for the disk or an inline projection.",
+                       roughly(service.commit_wait))});
+    }
+    for (const auto& [name, wait] : service.sends) {
+      if (wait < longest_send) continue;
+      add({error, "delivery_stuck",
+           fmt::format("\"{}\" has waited {} for its transport or handler to return, and delivers "
+                       "nothing meanwhile. Restart the service if this lasts; its events stay "
+                       "pending.",
+                       name, roughly(wait))});
+    }
+    for (const std::string& text : service.follower_errors) add({error, "follower_stopped", text});
     for (const std::string& text : service.source_errors) add({error, "source_outage", text});
     if (!service.write_error.empty()) {
       add({error, "write_failed",
@@ -70,11 +98,10 @@ class Examination {
   }
 
   void examine(const RelayStatus& relay) {
-    const Contact contact = status_.service.contact;
-    const bool stopped =
-        !relay.running && (contact == Contact::none || contact == Contact::answers);
-    if (stopped && relay.pending != 0) add(not_running(relay));
-    if (relay.outage_since && relay.pending != 0) add(outage(relay));
+    const Service& service = status_.service;
+    const bool is_sending = service.may_be_sending(relay);
+    if (!relay.running && service.is_known() && relay.pending != 0) add(not_running(relay));
+    if (is_sending && relay.outage_since && relay.pending != 0) add(outage(relay));
     if (relay.dead != 0) add(dead_letters(relay));
     if (relay.paused) {
       add({warning, "paused", fmt::format("{} is paused, with {}.", title(relay), backlog(relay)),
@@ -86,7 +113,7 @@ class Examination {
            fmt::format("{} has {} to try again. The last error: {}", title(relay),
                        counted(relay.retrying, noun(relay)), relay.last_error),
            outbox("list", relay)});
-    } else if (!stopped && !relay.paused && relay.pending_since &&
+    } else if (is_sending && relay.pending_since &&
                status_.time - *relay.pending_since > long_wait) {
       add({warning, "behind", fmt::format("{} is behind, with {}.", title(relay), backlog(relay)),
            "stela status " + folder_});
@@ -180,18 +207,6 @@ class Examination {
 }  // namespace
 
 std::vector<Problem> diagnose(const StoreStatus& status) { return Examination(status).problems(); }
-
-std::optional<Problem> diagnose_commit(std::chrono::nanoseconds wait) {
-  if (wait < std::chrono::seconds(10)) return std::nullopt;
-  return Problem{
-      error, "commit_stuck",
-      fmt::format("A commit has waited {} for the disk or an inline projection.", roughly(wait))};
-}
-
-std::string describe_trouble(const consume::Reception& reception) {
-  return fmt::format("The {} {} cannot read from its broker: {}", reception.kind,
-                     excerpt(reception.name), reception.trouble);
-}
 
 Problem diagnose_damage(const std::string& folder, const Error& damage) {
   return {error, "damaged",

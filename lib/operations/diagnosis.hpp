@@ -1,12 +1,9 @@
 #pragma once
 
-#include <chrono>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "consume/receiver.hpp"
 #include "operations/status.hpp"
 
 namespace stela {
@@ -28,12 +25,6 @@ struct Problem {
 
 /// What is wrong with a store, errors first.
 std::vector<Problem> diagnose(const StoreStatus& status);
-
-/// Nothing, unless a commit that has waited so long is stuck.
-std::optional<Problem> diagnose_commit(std::chrono::nanoseconds wait);
-
-/// For one that cannot reach its broker.
-std::string describe_trouble(const consume::Reception& reception);
 
 /// For a store that is too damaged to have a status.
 Problem diagnose_damage(const std::string& folder, const Error& damage);

@@ -34,4 +34,12 @@ std::string json_list(std::span<const std::string> values) {
   return fmt::format("[{}]", fmt::join(values, ","));
 }
 
+std::string json_texts(const std::vector<std::string>& texts) {
+  return json_list<std::string>(texts, [](const std::string& text) {
+    std::string json;
+    JsonWriter(json).string(text);
+    return json;
+  });
+}
+
 }  // namespace stela

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <stela/types.hpp>
 
@@ -28,5 +29,16 @@ class JsonObject {
 
 /// An array of values that are JSON already.
 std::string json_list(std::span<const std::string> values);
+
+template <class Item>
+std::string json_list(const std::vector<Item>& items, std::string (*json_of)(const Item&)) {
+  std::vector<std::string> values;
+  values.reserve(items.size());
+  for (const Item& item : items) values.push_back(json_of(item));
+  return json_list(values);
+}
+
+/// An array of strings.
+std::string json_texts(const std::vector<std::string>& texts);
 
 }  // namespace stela

@@ -28,12 +28,19 @@ struct Operation {
     creator,  ///< A writer, of a store that is made if there is none.
   };
 
+  /// Where another process gets a reader's answer.
+  enum class From {
+    files,
+    service,  ///< If one answers, since it knows more. The answer is a single report.
+  };
+
   /// Such as "outbox/skip".
   std::string_view name;
   Needs needs;
   /// The names of its arguments, each between spaces or at an end.
   std::string_view parameters;
   Result<void> (*run)(const Call& call);
+  From from = From::files;
 };
 
 using Operations = std::span<const Operation>;

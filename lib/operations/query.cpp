@@ -69,16 +69,17 @@ Result<std::uint64_t> read_once(const Store& store, const ReadRequest& query, Ev
 
 }  // namespace
 
-Result<std::optional<RecordedEvent>> find_origin(const Store& store, const ReadRequest& query) {
+Result<std::optional<RecordedEvent>> find_indexed(const Store& store, std::string_view id,
+                                                  const ReadRequest& query) {
   const std::string tenant = query.tenant.value_or("");
-  auto origin = store.find(query.correlation, {.tenant = tenant});
-  if (!origin && origin.error().code == ErrorCode::removed) return std::nullopt;
-  return origin;
+  auto found = store.find(id, {.tenant = tenant});
+  if (!found && found.error().code == ErrorCode::removed) return std::nullopt;
+  return found;
 }
 
 Result<std::uint64_t> earliest_match(const Store& store, const ReadRequest& query) {
   if (query.stream || query.correlation.empty()) return 1;
-  const auto origin = STELA_TRY(find_origin(store, query));
+  const auto origin = STELA_TRY(find_indexed(store, query.correlation, query));
   // Nobody knows a generated id before its event is stored. A chosen one may have been in use.
   return origin && origin->id.chosen().empty() ? origin->position.value : 1;
 }

@@ -20,8 +20,9 @@ struct ReadRequest : Selection<std::uint64_t> {
   std::string id{};
 };
 
-/// The event whose id is the query's `correlation`, if the index of ids has it.
-Result<std::optional<RecordedEvent>> find_origin(const Store& store, const ReadRequest& query);
+/// The event with this id in the query's tenant, if it is from the store's own source and kept.
+Result<std::optional<RecordedEvent>> find_indexed(const Store& store, std::string_view id,
+                                                  const ReadRequest& query);
 
 /// No event before this version or position matches.
 Result<std::uint64_t> earliest_match(const Store& store, const ReadRequest& query);

@@ -2,20 +2,11 @@
 
 #include <stela/removal.hpp>
 
-#include "base/json_writer.hpp"
 #include "operations/json_object.hpp"
 #include "operations/operation.hpp"
 
 namespace stela {
 namespace {
-
-std::string json_texts(std::vector<std::string> texts) {
-  for (std::string& text : texts) {
-    const std::string plain = std::exchange(text, {});
-    JsonWriter(text).string(plain);
-  }
-  return json_list(texts);
-}
 
 /// Nothing is changed unless the operator has said yes.
 RemovalOptions options_of(const Call& call) {

@@ -2,26 +2,13 @@
 
 #include <array>
 
-#include <fmt/format.h>
-
-#include "base/json_writer.hpp"
 #include "operations/json_object.hpp"
 
 namespace stela {
 namespace {
 
-std::string to_json(const std::string& text) {
-  std::string json;
-  JsonWriter(json).string(text);
-  return json;
-}
-
-template <class Item>
-std::string json_array(const std::vector<Item>& items) {
-  std::vector<std::string> objects;
-  objects.reserve(items.size());
-  for (const Item& item : items) objects.push_back(to_json(item));
-  return json_list(objects);
+std::string send_json(const Service::Send& send) {
+  return JsonObject().text("name", send.name).number("wait_ms", send.wait.count()).str();
 }
 
 }  // namespace
@@ -64,10 +51,10 @@ std::string to_json(const StoreStatus& status) {
       .number("removed", status.removed)
       .number("streams", status.store.streams)
       .time("commit_time", status.store.commit_time)
-      .raw("relays", json_array(status.relays))
-      .raw("projections", json_array(status.projections))
+      .raw("relays", json_list(status.relays, to_json))
+      .raw("projections", json_list(status.projections, to_json))
       .raw("service", to_json(status.service))
-      .raw("problems", json_array(diagnose(status)))
+      .raw("problems", json_list(diagnose(status), to_json))
       .str();
 }
 
@@ -79,8 +66,10 @@ std::string to_json(const Service& service) {
       .text("write_error", service.write_error)
       .text("disk_error", service.disk_error)
       .number("commit_wait_ms", service.commit_wait.count())
-      .raw("source_errors", json_array(service.source_errors))
-      .raw("running", json_array(service.running))
+      .raw("source_errors", json_texts(service.source_errors))
+      .raw("follower_errors", json_texts(service.follower_errors))
+      .raw("running", json_texts(service.running))
+      .raw("sends", json_list(service.sends, send_json))
       .str();
 }
 
@@ -174,7 +163,7 @@ std::string to_json(const Replayed& replayed) {
       .number("undelivered", replayed.undelivered)
       .number("position", replayed.position.value)
       .flag("finished", replayed.finished)
-      .raw("failures", json_array(replayed.failures))
+      .raw("failures", json_list(replayed.failures, to_json))
       .str();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,14 @@ struct Service {
   enum class Contact {
     none,  ///< There is no such process.
     answers,
-    silent,       ///< It took too long to answer.
+    silent,       ///< It took too long to answer, or could not take the question.
     unreachable,  ///< It has no socket, or none that this user may use.
+  };
+
+  /// A relay, subscription or inbox that is in a call of its transport or of the user's code.
+  struct Send {
+    std::string name;
+    std::chrono::milliseconds wait;
   };
 
   Contact contact = Contact::none;
@@ -32,6 +39,16 @@ struct Service {
   std::vector<std::string> source_errors{};
   /// The names of its running relays, subscriptions and inboxes, in byte order.
   std::vector<std::string> running{};
+  std::vector<Send> sends{};
+  /// A sentence for each of its followers that has stopped for good.
+  std::vector<std::string> follower_errors{};
+
+  /// Whether it is known which relays run.
+  bool is_known() const { return contact == Contact::none || contact == Contact::answers; }
+  /// An outage is only as of the last attempt, so it says nothing of a relay that makes none.
+  bool may_be_sending(const RelayStatus& relay) const {
+    return !relay.paused && (relay.running || !is_known());
+  }
 };
 
 struct StoreStatus {
@@ -44,7 +61,15 @@ struct StoreStatus {
   bool has_unfinished_erasure = false;
   std::vector<RelayStatus> relays{};
   std::vector<ProjectionStatus> projections{};
+  /// Why it has only what the service knows without reading the store.
+  std::optional<Error> unread{};
 };
+
+/// Whether this process is the store's service.
+bool is_live(const Store& store);
+
+/// `known`, with the latest of all that a live store has in memory. It never waits for I/O.
+Service with_own_news(const Store& store, const Service& known);
 
 /// For a read-only store it asks the writer, and waits for that only briefly.
 Service service_of(const Store& store);

@@ -11,11 +11,6 @@
 namespace stela {
 namespace {
 
-Result<void> status(const Call& call) {
-  call.report(to_json(STELA_TRY(status_of(call.store))));
-  return {};
-}
-
 Result<void> list_audit(const Call& call) {
   std::uint64_t left =
       STELA_TRY(call.arguments.get("limit", argument::number)).value_or(UINT64_MAX);
@@ -38,7 +33,6 @@ Result<void> compact(const Call& call) {
 using enum Operation::Needs;
 
 constexpr Operation operations[] = {
-    {"status", reader, "", status},
     {"service", reader, "", service},
     {"append", creator,
      "stream type data expect id time attr tag content-type schema-version tenant", append_event},

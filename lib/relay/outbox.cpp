@@ -57,13 +57,8 @@ class Outbox::LedgerAccess {
   const Tables& tables() const { return tables_; }
 
   Result<Snapshot> snapshot() const {
-    std::optional<Snapshot> running;
-    const auto copy = [&](Ledger& ledger) -> Result<void> {
-      running = ledger.snapshot();
-      return {};
-    };
-    // A store that can no longer save is when an operator most needs the answer.
-    if (const auto relay = thread()) (void)relay->runner().use_ledger(copy, Durability::buffered);
+    const auto relay = thread();
+    std::optional<Snapshot> running = relay ? relay->runner().snapshot() : std::nullopt;
     if (running) return std::move(*running);
     return STELA_TRY(stored_ledger(store_, name_)).snapshot();
   }
@@ -186,6 +181,12 @@ Result<std::uint64_t> Outbox::redrive_all() const { return access().redrive(std:
 Result<std::uint64_t> Outbox::skip_all() const { return access().skip(std::nullopt); }
 
 Result<void> Outbox::retarget(const Destination& destination) const {
+  if (const auto running = access().thread(); running && running->is_running()) {
+    return make_error(ErrorCode::in_use,
+                      "\"{}\" is running, and takes another destination only at a restart; stop "
+                      "it, retarget it, and start it with the new one",
+                      name_);
+  }
   return access().change([&](Ledger& ledger) -> Result<void> {
     if (is_inbox(ledger.cursor())) {
       return make_error(ErrorCode::bad_input, "\"{}\" is an inbox, which has no target", name_);

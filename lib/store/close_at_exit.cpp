@@ -1,7 +1,6 @@
 #include "store/close_at_exit.hpp"
 
 #include <mutex>
-#include <unistd.h>
 #include <vector>
 
 #include <spdlog/spdlog.h>
@@ -12,22 +11,15 @@ namespace stela {
 namespace {
 
 struct OpenStores {
-  struct Entry {
-    std::weak_ptr<Engine> engine;
-    /// A forked child must leave its parent's stores alone.
-    pid_t process;
-  };
-
   std::mutex mutex;
-  std::vector<Entry> entries;
+  std::vector<std::weak_ptr<Engine>> entries;
 
   ~OpenStores() {
     std::unique_lock lock(mutex);
-    const std::vector<Entry> last = std::move(entries);
+    const std::vector<std::weak_ptr<Engine>> last = std::move(entries);
     lock.unlock();
-    for (const Entry& entry : last) {
-      const auto engine = entry.process == ::getpid() ? entry.engine.lock() : nullptr;
-      if (engine) engine->close_and_log();
+    for (const auto& entry : last) {
+      if (const auto engine = entry.lock()) engine->close_and_log();
     }
   }
 };
@@ -39,8 +31,8 @@ void close_at_exit(const Store& store) {
   spdlog::details::registry::instance();
   static OpenStores stores;
   const std::lock_guard lock(stores.mutex);
-  std::erase_if(stores.entries, [](const auto& entry) { return entry.engine.expired(); });
-  stores.entries.push_back({Engine::of(store).weak_from_this(), ::getpid()});
+  std::erase_if(stores.entries, [](const auto& entry) { return entry.expired(); });
+  stores.entries.push_back(Engine::of(store).weak_from_this());
 }
 
 }  // namespace stela

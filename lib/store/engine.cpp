@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <vector>
 
 #include <rocksdb/file_system.h>
 
@@ -43,6 +44,13 @@ void remove_folder(const std::string& folder) {
   std::filesystem::remove_all(folder, ignored);
 }
 
+void keep_for_ever(std::shared_ptr<Engine> engine) {
+  static auto* const kept = new std::vector<std::shared_ptr<Engine>>();
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  kept->push_back(std::move(engine));
+}
+
 }  // namespace
 
 Result<Store> Engine::open(const std::string& path, StoreOptions options,
@@ -53,6 +61,8 @@ Result<Store> Engine::open(const std::string& path, StoreOptions options,
   STELA_TRY(engine->start(files));
   // Handles are counted apart from the engine, which companions keep alive too.
   return Store(std::shared_ptr<Engine>(engine.get(), [engine = engine](Engine*) mutable {
+    // Even its destructor would write to the parent's files, and wait for threads that are absent.
+    if (engine->is_inherited()) return keep_for_ever(std::move(engine));
     std::exchange(engine, nullptr)->close_and_log();
   }));
 }
@@ -94,6 +104,7 @@ void Engine::set_database(std::shared_ptr<const Database> database) {
 }
 
 Result<void> Engine::close(Deadline deadline) {
+  if (is_inherited()) return {};
   // What closing stops may hold the last handle, and so call back.
   if (closing_thread_ == std::this_thread::get_id()) return {};
   const std::lock_guard lock(close_mutex_);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <unistd.h>
 
 #include <absl/cleanup/cleanup.h>
 
@@ -65,7 +66,11 @@ class Engine : public std::enable_shared_from_this<Engine> {
     return read(View{*database, identity_, last});
   }
 
+  /// In a forked child, which has none of its threads, and shares its files and its socket.
+  bool is_inherited() const { return process_ != ::getpid(); }
+
   Deadline default_close_deadline() const;
+  /// Does nothing if it is inherited.
   Result<void> close(Deadline deadline);
   /// For when nobody is left to be told of an error.
   void close_and_log();
@@ -78,6 +83,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   static inline thread_local int views_on_this_thread = 0;
 
+  pid_t process_ = ::getpid();
   std::string folder_;
   /// The folder is deleted at closing.
   std::atomic<bool> is_temporary_ = false;

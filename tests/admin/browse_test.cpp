@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <stela/removal.hpp>
+
 #include "admin/fixture.hpp"
 
 using namespace stela;
@@ -84,12 +86,42 @@ TEST_CASE_METHOD(Served, "an id is found whatever its tenant and source") {
   add("a", {.type = "T", .id = "foreign", .source = "urn:elsewhere"});
   add("a", {.type = "T"}, {.tenant = "acme"});
   add_noise(store, 5000);
-  int calls = 0;
-  CHECK(search(*this, "events?id=own", &calls) == Positions{1});
-  CHECK(calls == 1);
+  CHECK(positions_of(get("events?id=own&within=0s")) == Positions{1});
+  CHECK(search(*this, "events?id=own") == Positions{1});
   CHECK(search(*this, "events?id=foreign") == Positions{2});
   CHECK(search(*this, "events?id=" + events_of(store)[2].id.str()) == Positions{3});
   CHECK(search(*this, "events?id=own&type=Other").empty());
+
+  add("a", {.type = "T", .id = "own"}, {.tenant = "acme"});
+  add("a", {.type = "T", .id = "own", .source = "urn:elsewhere"});
+  CHECK(search(*this, "events?id=own") == Positions{5005, 5004, 1});
+  CHECK(search(*this, "events?id=own&forward=true") == Positions{1, 5004, 5005});
+  CHECK(search(*this, "events?id=own&tenant=acme") == Positions{5004});
+}
+
+TEST_CASE_METHOD(Served, "erased and truncated events fail no view, and show nothing of theirs") {
+  add("old", {.type = "T", .id = "gone"});
+  add("old", {.type = "T"});
+  const std::string generated = events_of(store)[1].id.str();
+  add("ann", {.type = "T", .data = R"("private")", .id = "hers"}, {.correlation_id = "gone"});
+  add("old", {.type = "T"}, {.correlation_id = "gone"});
+  add("b", {.type = "T", .id = "gone"}, {.tenant = "acme"});
+  add_noise(store, 5000);
+  const Relay relay = start_relay("billing");
+  REQUIRE(truncate(store, {.stream = "old", .before_version = 3})->events == 2);
+  REQUIRE(erase(store, {.streams = {"ann"}})->events == 1);
+
+  CHECK(get("status")["removed"] == 2);
+  CHECK(search(*this, "events?stream=old") == Positions{4});
+  CHECK(search(*this, "events?id=gone") == Positions{5});
+  CHECK(search(*this, "events?id=" + generated).empty());
+  CHECK(search(*this, "chain?correlation=gone&tenant=") == Positions{4});
+  CHECK(send("GET /api/event?position=1").status == 404);
+  CHECK(get("event?position=3")["event"]["type"] == erased_type);
+  for (const char* view :
+       {"events?forward=true", "events?stream=ann", "event?position=3", "streams", "audit"}) {
+    CHECK_THAT(get(view).dump(), !Catch::Contains("private"));
+  }
 }
 
 TEST_CASE_METHOD(Served, "a chain has its first event and all that it caused") {

@@ -144,6 +144,17 @@ async function actions() {
   await see("That token was refused");
 }
 
+async function looking() {
+  const changes = page.getByRole("button", { name: /Pause|Redrive|Skip/ });
+  await page.goto(link);
+  await page.getByRole("heading", { name: "billing" }).waitFor();
+  assert.equal(await changes.count(), 0);
+  await follow("Dead letters");
+  await page.locator('tr[data-key="1"]').waitFor();
+  assert.equal(await changes.count(), 0);
+  checkRequests();
+}
+
 // The stranger is even given the token, and the dashboard is open in another tab.
 async function strangers() {
   await page.goto(link);
@@ -189,7 +200,7 @@ async function strangers() {
 }
 
 try {
-  await { views, actions, strangers }[scenario]();
+  await { views, actions, looking, strangers }[scenario]();
 } catch (failure) {
   console.error(failure, complaints, await page.locator("body").innerText());
   process.exitCode = 1;

@@ -64,6 +64,13 @@ TEST_CASE_METHOD(Browsed, "Chromium redrives and skips by clicking") {
   CHECK(relay.status()->paused);
 }
 
+TEST_CASE_METHOD(Browsed, "Chromium is offered no change by a read-only dashboard") {
+  add("a", {.type = "Poison", .data = "1"});
+  const Relay relay = start_relay("billing");
+  dashboard = Dashboard::start(store, {.port = 0, .read_only = true}).value();
+  browse("looking");
+}
+
 TEST_CASE_METHOD(Browsed, "in Chromium, a page of another origin can neither read nor act") {
   add("a", {.type = "Poison", .data = "1"});
   const Relay relay = start_relay("default");

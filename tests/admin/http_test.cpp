@@ -1,7 +1,9 @@
 #include <csignal>
+#include <future>
 #include <set>
 
 #include "admin/fixture.hpp"
+#include "support/simulated_disk.hpp"
 
 using namespace stela;
 using namespace stela::testing;
@@ -134,6 +136,34 @@ TEST_CASE_METHOD(Served, "probes need no token and learn only a status") {
   CHECK(send("GET /api/events?stream=a").status == 503);
 }
 
+TEST_CASE_METHOD(Client, "the status is served while a commit is stuck") {
+  const TempFolder folder;
+  const auto disk = std::make_shared<SimulatedDisk>(folder.path());
+  const Store store = disk->open_store().value();
+  const Relay relay = Relay::start(store, "billing", std::make_shared<Scripted>()).value();
+  const Dashboard dashboard =
+      Dashboard::start(store, {.port = port.number(), .token = Secret::from_value(token)}).value();
+  const bool was_seen_before = GENERATE(false, true);
+  if (was_seen_before) get("status");
+  std::atomic<bool> is_stuck = false;
+  std::promise<void> release;
+  disk->set_log_hook([&, released = release.get_future().share()](SimulatedDisk::Call) {
+    is_stuck = true;
+    released.wait_until(patiently());
+    return true;
+  });
+  // It holds the relay's lock, which reading the status needs.
+  auto pausing = std::async(std::launch::async, [&] { return relay.pause(); });
+  wait_until([&] { return is_stuck.load(); });
+  const Json status = get("status");
+  release.set_value();
+  CHECK(pausing.get());
+  disk->set_log_hook({});
+  CHECK(status["service"]["commit_wait_ms"] > 0);
+  CHECK(status["relays"].size() == (was_seen_before ? 1 : 0));
+  if (!was_seen_before) CHECK(each(status["problems"], "kind").at(0) == "incomplete");
+}
+
 TEST_CASE_METHOD(Served, "a dashboard starts only with sound options, and leaves signals alone") {
   CHECK(code_of(Dashboard::start(store, {.port = port.number()})) == ErrorCode::io);
   CHECK(code_of(Dashboard::start(*store.for_tenant("acme"), {.port = 0})) == ErrorCode::bad_input);
@@ -169,17 +199,25 @@ TEST_CASE_METHOD(Service, "stela serve shows a live service, acts through it, an
   CHECK(open_store(folder).position() == 4);
 }
 
-TEST_CASE_METHOD(Cli, "stela serve is the service of a store that has none") {
+TEST_CASE_METHOD(Cli, "stela serve leaves a store free for commands and for its service") {
   CHECK(run({"serve", db}).status == 2);
   output_of({"append", db, "a", "T"});
   CHECK(run({"serve", db, "--listen", "8080"}).status == 2);
   {
     const Command looking(db, {"--read-only"});
     CHECK(looking.send("POST /api/outbox/pause").status == 403);
-    CHECK(Store::open(db));
+    CHECK(looking.get("dashboard")["read_only"] == true);
   }
   Command serve(db);
-  CHECK(code_of(Store::open(db)) == ErrorCode::in_use);
+  CHECK(serve.get("dashboard")["read_only"] == false);
+  CHECK(serve.send("GET /healthz", "").status == 200);
+  CHECK(serve.send("GET /readyz", "").status == 503);
+  CHECK_THAT(serve.send("GET /metrics").body, Contains("\nstela_service_up 0\n"));
+  {
+    const Store service = Store::open(db).value();
+    CHECK(serve.send("GET /readyz", "").status == 200);
+    CHECK_THAT(serve.send("GET /metrics").body, Contains("\nstela_service_up 1\n"));
+  }
   output_of({"append", db, "a", "T"});
   CHECK(serve.get("status")["position"] == 2);
   serve.process.signal(SIGTERM);

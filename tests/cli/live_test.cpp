@@ -1,3 +1,4 @@
+#include <atomic>
 #include <csignal>
 #include <filesystem>
 #include <list>
@@ -5,6 +6,8 @@
 #include <sys/resource.h>
 
 #include <fmt/core.h>
+
+#include <stela/tracing.hpp>
 
 #include "cli/cli.hpp"
 #include "operations/diagnosis.hpp"
@@ -84,9 +87,10 @@ TEST_CASE_METHOD(Live, "an operator follows status to mend a running relay, and 
   paste(problems_of(db)[0]["run"]);
   CHECK(drain(relay).undelivered() == 0);
   CHECK(transport->accepted() == Positions{2});
+  CHECK_THAT(run({"outbox", "retarget", db, "--name", name}).err, Contains("restart"));
+  relay.stop().value();
   outbox({"retarget", "--to", "amqp://me:hunter2@localhost/v?exchange=e"});
   outbox({"remove"});
-  CHECK(relay.wait(patiently()));
 
   const std::vector<Json> trail = json_of({"audit", db});
   CHECK(each(trail, "action") == Texts{"remove", "retarget", "resume", "skip", "pause", "redrive"});
@@ -105,8 +109,11 @@ TEST_CASE_METHOD(Live, "status tells an outage from a relay that does not run") 
   wait_until([&] { return relay.status()->outage_since.has_value(); });
   REQUIRE(kinds_of(db) == Texts{"outage"});
   CHECK_THAT(problems_of(db)[0]["text"], Contains("connection refused") && Contains("the oldest"));
+  relay.pause().value();
+  CHECK(kinds_of(db) == Texts{"paused"});
+  relay.resume().value();
   relay.stop().value();
-  CHECK(kinds_of(db).at(0) == "not_running");
+  CHECK(kinds_of(db) == Texts{"not_running"});
   store.close().value();
   CHECK_THAT(problems_of(db)[0]["text"], Contains("no service has the store open"));
   CHECK_THAT(paste(problems_of(db)[0]["run"]), Contains("retrying"));
@@ -131,6 +138,31 @@ TEST_CASE_METHOD(Cli, "status learns from the service that it cannot write") {
   }
 }
 
+TEST_CASE_METHOD(Cli, "status says so if it could not ask the service") {
+  const Store store = Store::open(db, {.operator_socket = false}).value();
+  CHECK(kinds_of(db) == Texts{"service_unreachable"});
+}
+
+TEST_CASE_METHOD(Live, "status learns from the service which send is under way") {
+  std::atomic<bool> is_hung = true;
+  transport->answer_with([&](const EventView&, const std::stop_token&) {
+    is_hung.wait(true);
+    return Outcome::accepted();
+  });
+  const Relay relay = Relay::start(store, "billing", transport).value();
+  const auto sends = [&] { return json_of({"status", db}).at(0)["service"]["sends"]; };
+  store.append("a", Expect::any, event_with("1")).value();
+  wait_until([&] {
+    const Json now = sends();
+    return !now.empty() && now[0]["wait_ms"] > 0;
+  });
+  CHECK(each(sends(), "name") == Texts{"billing"});
+  is_hung = false;
+  is_hung.notify_all();
+  drain(relay);
+  CHECK(sends().empty());
+}
+
 TEST_CASE_METHOD(Cli, "status says what to do about damage") {
   output_of({"append", db, "s", "T"});
   std::filesystem::remove(db + "/stela.mark");
@@ -146,7 +178,8 @@ TEST_CASE("the diagnosis names retries, lag, parked messages and stopped project
        .time = now,
        .service = {.contact = Service::Contact::answers,
                    .commit_wait = std::chrono::minutes(1),
-                   .source_errors = {"no broker"}},
+                   .source_errors = {"no broker"},
+                   .sends = {{"b", std::chrono::hours(1)}, {"c", std::chrono::seconds(31)}}},
        .relays = {{.name = "a", .pending = 1, .retrying = 1, .running = true, .last_error = "500"},
                   {.name = "b", .pending = 9, .pending_since = Time(), .running = true},
                   {.name = "c", .pending = 9, .pending_since = now, .running = true},
@@ -154,11 +187,12 @@ TEST_CASE("the diagnosis names retries, lag, parked messages and stopped project
        .projections = {{.name = "p", .live = ProjectionStatus::Build{1, 41, "it threw"}}}});
   Texts kinds;
   for (const Problem& problem : problems) kinds.emplace_back(problem.kind);
-  REQUIRE(kinds == Texts{"commit_stuck", "source_outage", "parked", "projection_stopped",
-                         "retrying", "behind"});
-  CHECK_THAT(problems[2].text, Contains("1 parked message, holding back 2 messages"));
-  CHECK(problems[3].run == "stela read db --from 42 --limit 10");
-  CHECK_THAT(problems[5].text, Contains("2 hours"));
+  REQUIRE(kinds == Texts{"commit_stuck", "delivery_stuck", "source_outage", "parked",
+                         "projection_stopped", "retrying", "behind"});
+  CHECK_THAT(problems[1].text, Catch::StartsWith("\"b\""));
+  CHECK_THAT(problems[3].text, Contains("1 parked message, holding back 2 messages"));
+  CHECK(problems[4].run == "stela read db --from 42 --limit 10");
+  CHECK_THAT(problems[6].text, Contains("2 hours"));
 }
 
 TEST_CASE_METHOD(Live, "append, schema add and compact work on a live service") {
@@ -190,7 +224,17 @@ TEST_CASE_METHOD(Live, "an import into a live service stores what it would witho
   output_of({"import", source, "-", "--stream", "s", "--type", "n"}, csv);
   const std::string exported = output_of({"read", source, "--json"});
 
+  struct Counting final : Tracer {
+    std::atomic<int> spans = 0;
+    std::unique_ptr<TraceSpan> start(const SpanStart& /*what*/) override {
+      ++spans;
+      return nullptr;
+    }
+  };
+  const auto tracer = std::make_shared<Counting>();
+  set_tracer(store, tracer);
   CHECK(json_of({"import", db, "-"}, exported).at(0)["position"] == 10'001);
+  CHECK(tracer->spans == 0);
   CHECK((output_of({"read", db, "--json"}) == exported));
   CHECK(json_of({"import", db, "-"}, exported).at(0)["already_stored"] == 10'001);
 }

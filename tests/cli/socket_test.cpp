@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include <stela/relay.hpp>
 
@@ -75,6 +76,22 @@ TEST_CASE_METHOD(Cli, "the socket is its owner's, and lasts as long as the store
   CHECK(quiet.position() == 1);
 }
 
+TEST_CASE_METHOD(Cli, "a forked child that lets go of a store leaves it to its parent") {
+  std::optional<Store> store = Store::open(db).value();
+  const bool closes = GENERATE(false, true);
+  const pid_t child = ::fork();
+  if (child == 0) {
+    if (closes) (void)store->close();
+    store.reset();
+    ::_exit(0);
+  }
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  CHECK(status == 0);
+  CHECK(ask_at(db, appending()).outcome);
+  CHECK(store->position() == 1);
+}
+
 TEST_CASE_METHOD(Cli, "a store opens where no socket can be made") {
   Store::open(db)->close().value();
   fs::create_directory(db + "/stela.sock");
@@ -121,6 +138,8 @@ TEST_CASE_METHOD(Cli, "idle, vanished and confused clients hold up nobody") {
   std::list<Link> crowd;
   for (std::size_t client = 0; client < max_clients; ++client) crowd.push_back(*Link::connect(db));
   CHECK(code_of(ask_at(db, appending()).outcome) == ErrorCode::busy);
+  CHECK_THAT(run({"health", db}).out,
+             Catch::Contains("Not ready") && Catch::Contains("not answer"));
   // A close that waited for them would time out, since a read is under way.
   CHECK(store.close(Deadline::clock::now() + 20s));
   CHECK(store.position() == 101);

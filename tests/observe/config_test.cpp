@@ -175,6 +175,16 @@ TEST_CASE("a variable is encoded only where it is data") {
 }
 
 #if defined(STELA_WITH_NATS) && defined(STELA_WITH_HTTP)
+TEST_CASE_METHOD(Configured, "a mistake quotes no piece of a variable") {
+  const Port nobody;
+  const std::string rest =
+      GENERATE(as<std::string>(), "/x?create_stream=ab&hunter2=c", "/hunter2%20x",
+               "/x?a%22hunter2=c", "/hunter2 " + std::string(100, 'x'));
+  ::setenv("STELA_TEST_URL", ("nats://" + nobody.address() + rest).c_str(), 1);
+  CHECK_THAT(message_of(load(R"(relays.a.to = "${STELA_TEST_URL}")")),
+             Contains("${STELA_TEST_URL}") && !Contains("hunter2"));
+}
+
 TEST_CASE_METHOD(Configured,
                  "a file's relay, consumer and follower run, and its secrets stay out") {
   const NatsServer server(R"(authorization { user: ann, password: "hunter2/@x" })");

@@ -3,6 +3,7 @@
 #include <set>
 
 #include <stela/consumer.hpp>
+#include <stela/follow.hpp>
 #include <stela/projection.hpp>
 #include <stela/subscription.hpp>
 
@@ -110,6 +111,11 @@ TEST_CASE_METHOD(RelayFixture, "an outage and a dead letter show, and degrade on
   CHECK((found.ready && !found.healthy));
   CHECK_THAT(joined(found), Contains("billing") && Contains("no route to the broker"));
   CHECK(health(store.for_tenant("acme").value(), long_enough).problems.empty());
+  relay.pause().value();
+  CHECK(health(store, long_enough).healthy);
+  const Metrics paused = metrics(store, long_enough).value();
+  CHECK(paused.find("stela_broker_up") == nullptr);
+  relay.resume().value();
 
   transport->reject(1);
   append("a");
@@ -126,6 +132,7 @@ TEST_CASE_METHOD(RelayFixture, "an outage and a dead letter show, and degrade on
   const Store reader = Store::open(folder / "db", {.mode = OpenMode::read_only}).value();
   CHECK(value_of(reader, "stela_dead_letters", billing) == 1);
   const Metrics from_files = metrics(reader, long_enough).value();
+  CHECK(from_files.find("stela_service_up")->value == 0);
   CHECK(from_files.find("stela_commit_duration_seconds") == nullptr);
 
   relay.skip_all().value();
@@ -182,6 +189,20 @@ TEST_CASE("health and metrics answer while the disk is stuck, and readiness ends
   disk->set_log_hook({});
   CHECK_FALSE(health(store, long_enough).ready);
   CHECK_THAT(joined(health(store, long_enough)), Contains("no more writes"));
+}
+
+TEST_CASE("a follower that has failed shows in health until it is started again") {
+  const Store store = Store::in_memory().value();
+  const auto queue = std::make_shared<Queue>();
+  EventView after_a_gap = message("1");
+  after_a_gap.version = 2;
+  queue->push(after_a_gap);
+  REQUIRE(code_of(follow(store, queue, {.drain = true})) == ErrorCode::diverged);
+  const Health found = health(store, long_enough);
+  CHECK((found.ready && !found.healthy));
+  CHECK_THAT(joined(found), Contains("orders") && Contains("gap"));
+  follow(store, std::make_shared<Queue>(), {.drain = true}).value();
+  CHECK(health(store, long_enough).healthy);
 }
 
 TEST_CASE("a store without room is not ready") {

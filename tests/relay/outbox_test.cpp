@@ -5,6 +5,7 @@
 #include <stela/audit.hpp>
 
 #include "relay/fixture.hpp"
+#include "support/simulated_disk.hpp"
 
 namespace stela::testing {
 namespace {
@@ -107,6 +108,8 @@ TEST_CASE_METHOD(Poisoned, "a pause lasts across restarts") {
 }
 
 TEST_CASE_METHOD(Poisoned, "another destination is refused until the relay is retargeted") {
+  CHECK(code_of(relay.retarget(memory->destination())) == ErrorCode::in_use);
+  CHECK(relay.status()->destination.kind == "scripted");
   relay.stop().value();
   append("b");
   CHECK_THAT(message_of(Relay::start(store, "billing", file_transport(folder / "out"))),
@@ -192,6 +195,48 @@ TEST_CASE_METHOD(RelayFixture, "a skip during a retry is honoured, or else owned
   CHECK(transport->accepted() == (is_being_sent ? Positions{1, 2} : Positions{2}));
   CHECK(relay.publication(1)->state == (is_being_sent ? published : skipped));
   CHECK(actions.front() == (is_being_sent ? "late-skip" : "skip"));
+}
+
+TEST_CASE_METHOD(RelayFixture, "a late skip is overruled only if every part was delivered") {
+  const std::size_t skipped_during = GENERATE(1, 2);
+  append("a");
+  transport->reject(1);
+  const auto split = [](const EventView&) { return std::vector(2, Event{.type = "Part"}); };
+  const Relay relay = start({.translate = split});
+  REQUIRE(drain(relay).dead == 1);
+  std::size_t parts = 0;
+  transport->answer_with([&](const EventView&, const std::stop_token&) {
+    if (++parts == skipped_during) relay.skip({1}).value();
+    return Outcome::accepted();
+  });
+  relay.redrive_all().value();
+  CHECK(drain(relay).undelivered() == 0);
+  relay.stop().value();  // a drain does not wait for the send of a skipped event
+  CHECK(transport->accepted().size() == skipped_during);
+  CHECK(relay.publication(1)->state == (skipped_during == 2 ? published : skipped));
+}
+
+TEST_CASE_METHOD(RelayFixture, "a skip that cannot be saved lets nothing pass the dead letter") {
+  const TempFolder failing;
+  const auto disk = std::make_shared<SimulatedDisk>(failing.path());
+  store = disk->open_store().value();
+  append("aa");
+  transport->reject(1);
+  const Relay relay = start();
+  REQUIRE(drain(relay).held == 1);
+  disk->set_log_hook([](SimulatedDisk::Call) { return false; });
+  const bool has_failed_before = GENERATE(false, true);
+  if (has_failed_before) REQUIRE_FALSE(store.append("b", Expect::any, {{.type = "Tested"}}));
+
+  CHECK_FALSE(relay.skip({1}));
+  if (has_failed_before) {
+    CHECK(relay.status()->dead == 1);
+  } else {
+    CHECK_FALSE(relay.drain(patiently()));
+  }
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));  // in which it would have sent
+  (void)relay.stop();
+  CHECK(transport->accepted().empty());
 }
 
 TEST_CASE_METHOD(RelayFixture, "long runs of held events are counted exactly") {

@@ -2,6 +2,7 @@
 
 #include "operations/operation.hpp"
 #include "operations/socket/ask_or_open.hpp"
+#include "operations/socket/ask_or_read.hpp"
 #include "progress_bar.hpp"
 #include "signals.hpp"
 
@@ -39,14 +40,14 @@ Result<void> Invocation::perform(std::string_view operation, const Arguments& ar
     show(Report::parse(line).value());
     return out.is_open();
   };
-  const std::optional<Store> store =
-      found.needs == reader
-          ? STELA_TRY(open(OpenMode::read_only))
-          : STELA_TRY(
-                ask_or_open(store_path, lock_timeout,
-                            found.needs == writer ? OpenMode::existing : OpenMode::create,
-                            {std::string(operation), arguments},
-                            {report, progress, stop, std::max(lock_timeout, least_patience)}));
+  const operator_socket::Request request{std::string(operation), arguments};
+  if (found.needs == reader) {
+    const auto open_files = [this] { return open(OpenMode::read_only); };
+    return operator_socket::ask_or_read(store_path, request, open_files, report, progress);
+  }
+  const std::optional<Store> store = STELA_TRY(ask_or_open(
+      store_path, lock_timeout, found.needs == writer ? OpenMode::existing : OpenMode::create,
+      request, {report, progress, stop, std::max(lock_timeout, least_patience)}));
   if (!store) return {};
   STELA_TRY(found.run({*store, arguments, report, progress}));
   return store->close();

@@ -1,8 +1,7 @@
 #include <absl/strings/str_split.h>
 
 #include "declaration.hpp"
-#include "operations/operation.hpp"
-#include "operations/socket/client.hpp"
+#include "operations/socket/ask_or_read.hpp"
 
 namespace stela::cli {
 namespace {
@@ -25,13 +24,8 @@ constexpr Help health_help{"health", "Check the store, and exit with 1 if it nee
 Result<std::string> report_of(Invocation& call, const operator_socket::Request& request) {
   std::string json;
   const auto keep = [&](std::string_view report) { json = report; };
-  const auto answer = operator_socket::ask(call.store_path, request,
-                                           {.report = keep, .patience = std::chrono::seconds(2)});
-  if (answer.outcome) return json;
-  const Store store = STELA_TRY(call.open(OpenMode::read_only));
-  const Progress ignore = [](std::string_view /*stage*/, double /*fraction*/) { return true; };
-  const Operation& operation = *STELA_TRY(find_operation(request.operation, request.arguments));
-  STELA_TRY(operation.run({store, request.arguments, keep, ignore}));
+  const auto open = [&] { return call.open(OpenMode::read_only); };
+  STELA_TRY(operator_socket::ask_or_read(call.store_path, request, open, keep));
   return json;
 }
 

@@ -20,8 +20,8 @@ constexpr const char* token_variable = "STELA_DASHBOARD_TOKEN";
 constexpr Help help{
     "serve", "Serve the dashboard, the HTTP API, metrics and health checks",
     R"(It prints the address to open, which holds a random token. To choose the token, set
-STELA_DASHBOARD_TOKEN. If no service has the store open, this takes its place until it is
-stopped; with --read-only it never does.
+STELA_DASHBOARD_TOKEN. It locks the store only to make a change while no service runs, so a
+service can start at any time.
 
 Examples:
   stela serve orders.db
@@ -44,13 +44,6 @@ struct ServeCommand {
   DashboardOptions options{};
   Endpoint address{options.host, options.port};
 
-  Result<Store> open(const Invocation& call) const {
-    if (options.read_only) return call.open(OpenMode::read_only);
-    Result<Store> writer = Store::open(call.store_path, {.mode = OpenMode::existing});
-    if (writer || writer.error().code != ErrorCode::in_use) return writer;
-    return call.open(OpenMode::read_only);
-  }
-
   Result<void> serve(Invocation& call, const Store& store) const {
     DashboardOptions chosen = options;
     chosen.host = address.host;
@@ -68,7 +61,7 @@ struct ServeCommand {
   }
 
   Result<void> run(Invocation& call) const {
-    const Store store = STELA_TRY(open(call));
+    const Store store = STELA_TRY(call.open(OpenMode::read_only));
     STELA_TRY(serve(call, store));
     return store.close();
   }
@@ -82,7 +75,7 @@ void declare_serve(Syntax program) {
               "Where to listen; port 0 is any (127.0.0.1:7411)");
   serve.values("--host-name NAME", serve->options.host_names, argument::name,
                "A name by which it is reached, besides localhost");
-  serve.flag("--read-only", serve->options.read_only, "Change nothing, and never lock the store");
+  serve.flag("--read-only", serve->options.read_only, "Refuse to redrive, skip, pause and resume");
 }
 
 }  // namespace stela::cli

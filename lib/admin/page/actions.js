@@ -3,7 +3,7 @@
 import { post, reasonOf } from "./api.js";
 import { find, h, show } from "./dom.js";
 import { counted } from "./format.js";
-import { refresh } from "./live.js";
+import { live, refresh } from "./live.js";
 
 /** @import { Query, Relay } from "./types.js" */
 
@@ -62,13 +62,19 @@ function confirmed(question, consequence, verb) {
 }
 
 /**
+ * @param {() => void} onclick
+ * @param {string} label
+ */
+const changeButton = (onclick, label) => !live.readOnly && h("button", { onclick }, label);
+
+/**
  * @param {string} name Of the relay.
  * @param {number} [position] Without one: every dead letter.
  */
 export function redriveButton(name, position) {
   const onclick = () =>
     act("redrive", { name, position }, (done) => `Redrove ${counted(done.redriven, "event")}.`);
-  return h("button", { onclick }, position ? "Redrive" : "Redrive all");
+  return changeButton(onclick, position ? "Redrive" : "Redrive all");
 }
 
 /**
@@ -83,12 +89,12 @@ export function skipButton(name, position) {
     const which = position ? { position } : { all: true };
     await act("skip", { name, ...which }, (done) => `Skipped ${counted(done.skipped, "event")}.`);
   };
-  return h("button", { onclick }, position ? "Skip…" : "Skip all…");
+  return changeButton(onclick, position ? "Skip…" : "Skip all…");
 }
 
 /** @param {Relay} relay */
 export function pauseButton({ name, paused }) {
   const onclick = () =>
     act(paused ? "resume" : "pause", { name }, () => `${paused ? "Resumed" : "Paused"} "${name}".`);
-  return h("button", { onclick }, paused ? "Resume" : "Pause");
+  return changeButton(onclick, paused ? "Resume" : "Pause");
 }

@@ -27,6 +27,8 @@ export const live = {
   samples: [],
   /** Why the last poll failed. */
   failure: "",
+  /** The dashboard refuses changes. */
+  readOnly: false,
 };
 
 const changes = new EventTarget();
@@ -94,6 +96,9 @@ export async function keepPolling(onPoll, signal) {
     const pause = new Promise((resolve) => (pollSoon = () => resolve(undefined)));
     if (!document.hidden || !live.status) {
       try {
+        if (!live.status || live.failure) {
+          live.readOnly = (await get("dashboard", {}, signal)).read_only;
+        }
         // Metrics come from the service, and the rest matters most when that is silent.
         const metrics = get("metrics", {}, signal).catch(() => ({ metrics: [] }));
         record(await get("status", {}, signal), (await metrics).metrics);

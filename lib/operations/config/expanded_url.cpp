@@ -10,6 +10,7 @@
 
 #include "base/errors.hpp"
 #include "base/percent.hpp"
+#include "base/strings.hpp"
 
 namespace stela::config {
 namespace {
@@ -40,10 +41,18 @@ std::string encoded(std::string_view value) {
   return text;
 }
 
+/// A broker's code quotes the parts of a URL as they were written, or decoded.
+bool is_part_of(std::string_view url, std::string_view part) {
+  std::string decoded;
+  append_percent_decoded(decoded, url);
+  return url.find(part) != npos || decoded.find(part) != npos;
+}
+
 }  // namespace
 
 Result<ExpandedUrl> ExpandedUrl::from(const std::string& pattern) {
   ExpandedUrl url;
+  url.pattern_ = pattern;
   std::vector<std::string> missing;
   std::string_view rest = pattern;
   for (std::size_t start = rest.find("${"); start != npos; start = rest.find("${")) {
@@ -61,6 +70,7 @@ Result<ExpandedUrl> ExpandedUrl::from(const std::string& pattern) {
     }
     const std::string inserted = needs_encoding(url.text_, rest) ? encoded(*value) : *value;
     url.text_ += inserted;
+    url.names_ += (url.names_.empty() ? "${" : " or ${") + name + '}';
     url.values_.emplace_back(*value, "${" + name + '}');
     url.values_.emplace_back(inserted, "${" + name + '}');
   }
@@ -70,8 +80,34 @@ Result<ExpandedUrl> ExpandedUrl::from(const std::string& pattern) {
 }
 
 Error ExpandedUrl::conceal(Error error) const {
-  absl::StrReplaceAll(values_, &error.message);
+  std::string concealed;
+  std::string_view rest = error.message;
+  const auto pass = [&](std::size_t size) {
+    concealed += absl::StrReplaceAll(to_absl(rest.substr(0, size)), values_);
+    rest.remove_prefix(std::min(size, rest.size()));
+  };
+  for (std::size_t open = rest.find('"'); open != npos; open = rest.find('"')) {
+    // The farthest first, since a value may have quotation marks of its own.
+    std::size_t close = rest.rfind('"');
+    while (close > open && !is_from_variable(rest.substr(open + 1, close - open - 1))) {
+      close = rest.rfind('"', close - 1);
+    }
+    if (close == open) {
+      pass(open + 1);
+      continue;
+    }
+    pass(open);
+    concealed += "(from " + names_ + ')';
+    rest.remove_prefix(close - open + 1);
+  }
+  pass(npos);
+  error.message = std::move(concealed);
   return error;
+}
+
+bool ExpandedUrl::is_from_variable(std::string_view quoted) const {
+  if (quoted.ends_with("...")) quoted.remove_suffix(3);  // as `excerpt` cuts it
+  return is_part_of(text_, quoted) && !is_part_of(pattern_, quoted);
 }
 
 }  // namespace stela::config

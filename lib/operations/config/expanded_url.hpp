@@ -16,11 +16,17 @@ class ExpandedUrl {
   static Result<ExpandedUrl> from(const std::string& pattern);
 
   const std::string& text() const { return text_; }
-  /// `error`, with the variables' names in place of their values.
+  /// `error`, with the variables' names in place of their values, and of the pieces of them that it
+  /// quotes.
   Error conceal(Error error) const;
 
  private:
+  bool is_from_variable(std::string_view quoted) const;
+
+  std::string pattern_;
   std::string text_;
+  /// Such as "${HOST} or ${KEY}".
+  std::string names_;
   /// Each value, and how it was written.
   std::vector<std::pair<std::string, std::string>> values_;
 };

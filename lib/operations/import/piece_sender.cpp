@@ -4,6 +4,7 @@
 
 #include "base/bytes.hpp"
 #include "schema/registry.hpp"
+#include "store/spans.hpp"
 
 namespace stela {
 namespace {
@@ -98,6 +99,7 @@ Result<void> store_piece(const Call& call) {
     if (in.failed()) return make_error(ErrorCode::bad_input, "a piece of an import is malformed");
     commit.append(incoming.stream, Expect::any, incoming.event, incoming.context);
   }
+  const Untraced as_they_are;
   STELA_TRY(call.store.commit(commit, Durability::durable));
   return {};
 }

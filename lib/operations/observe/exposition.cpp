@@ -4,7 +4,6 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
-#include "base/json_writer.hpp"
 #include "operations/json_object.hpp"
 
 namespace stela {
@@ -37,18 +36,6 @@ void add_histogram(std::string& out, const Metric& metric) {
   add_sample(out, metric, "_count", static_cast<double>(metric.count));
 }
 
-template <class Item>
-std::string json_array(const std::vector<Item>& items, std::string (*item_json)(const Item&)) {
-  const auto add = [&](std::string* out, const Item& item) { *out += item_json(item); };
-  return '[' + absl::StrJoin(items, ",", add) + ']';
-}
-
-std::string text_json(const std::string& text) {
-  std::string json;
-  JsonWriter(json).string(text);
-  return json;
-}
-
 std::string bucket_json(const Metric::Bucket& bucket) {
   return JsonObject()
       .raw("le", number_text(bucket.upper_bound))
@@ -64,7 +51,7 @@ std::string metric_json(const Metric& metric) {
   if (metric.type != MetricType::histogram) {
     return object.raw("value", number_text(metric.value)).str();
   }
-  return object.raw("buckets", json_array(metric.buckets, bucket_json))
+  return object.raw("buckets", json_list(metric.buckets, bucket_json))
       .raw("sum", number_text(metric.sum))
       .number("count", metric.count)
       .str();
@@ -98,14 +85,14 @@ std::string Metrics::prometheus_text() const {
   return text;
 }
 
-std::string to_json(const Metrics& metrics) { return json_array(metrics.all, metric_json); }
+std::string to_json(const Metrics& metrics) { return json_list(metrics.all, metric_json); }
 
 std::string to_json(const Health& health, bool is_live) {
   return JsonObject()
       .flag("live", is_live)
       .flag("ready", health.ready)
       .flag("healthy", health.healthy)
-      .raw("problems", json_array(health.problems, text_json))
+      .raw("problems", json_texts(health.problems))
       .str();
 }
 

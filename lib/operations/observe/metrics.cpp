@@ -111,7 +111,6 @@ void add_backlog(const Sheet& sheet, const RelayStatus& relay, Time now) {
   sheet.gauge("stela_held_events", relay.held, "Events behind a failing one of their stream.");
   sheet.gauge("stela_dead_letters", relay.dead, "Events that wait for an operator.");
   sheet.gauge("stela_paused", relay.paused, "1 while an operator has paused delivery.");
-  add_broker_up(sheet, !relay.outage_since);
 }
 
 void add_projection(const Sheet& sheet, const ProjectionStatus& projection, Position last) {
@@ -126,12 +125,12 @@ void add_projection(const Sheet& sheet, const ProjectionStatus& projection, Posi
   add(projection.next, "next");
 }
 
-void add_status(const Sheet& sheet, const StoreStatus& status, Time now) {
+void add_status(const Sheet& sheet, const StoreStatus& status) {
   for (const RelayStatus& relay : status.relays) {
     const Sheet own = sheet.with("kind", kind_of(relay)).with("name", relay.name);
-    add_backlog(own, relay, now);
-    const Service::Contact contact = status.service.contact;
-    if (contact == Service::Contact::none || contact == Service::Contact::answers) {
+    add_backlog(own, relay, status.time);
+    if (status.service.may_be_sending(relay)) add_broker_up(own, !relay.outage_since);
+    if (status.service.is_known()) {
       own.gauge("stela_running", relay.running, "1 while the store's service runs it.");
     }
   }
@@ -185,21 +184,20 @@ Result<Metrics> metrics(const Store& store, std::chrono::milliseconds patience) 
   const Health health = health_of(observed);
   sheet.gauge("stela_ready", health.ready, "1 while the store takes appends.");
   sheet.gauge("stela_healthy", health.healthy, "1 while nothing needs an operator.");
-  const StoreInfo info = store.info();
+  sheet.gauge("stela_service_up", is_live(store), "1 if a running service gave these figures.");
+  const StoreInfo& info = observed.status.store;
   sheet.counter("stela_events_total", info.position.value, "Events ever appended to the store.");
   sheet.gauge("stela_streams", info.streams, "Streams in the store.");
   if (observed.vitals.commits) add_commits(sheet, *observed.vitals.commits, observed.vitals.stalls);
-  if (observed.survey) {
-    const Survey& survey = **observed.survey;
-    add_disk(sheet, survey);
-    if (survey.status) add_status(sheet, *survey.status, observed.time);
-  }
+  if (observed.survey) add_disk(sheet, **observed.survey);
+  add_status(sheet, observed.status);
   for (const auto& [name, noun, meters] : observed.deliveries) {
     add_delivery(sheet.with("kind", noun).with("name", name), noun, *meters);
   }
   for (const consume::Reception& reception : observed.receptions) {
+    if (!reception.failure.empty()) continue;
     add_reception(sheet.with("kind", reception.kind).with("name", reception.name), reception,
-                  observed.time);
+                  observed.status.time);
   }
   const auto series = [](const Metric& metric) { return std::tie(metric.name, metric.labels); };
   std::ranges::sort(all, {}, series);

@@ -11,14 +11,14 @@
 
 namespace stela {
 
-/// The facts behind both metrics and health.
+/// The facts behind metrics, health and a live store's status.
 struct Observation {
-  /// By the store's clock.
-  Time time;
+  /// The survey's, with what the store has in memory now, which holds even if that is stuck or old.
+  StoreStatus status;
   Result<std::shared_ptr<const Survey>> survey;
   Vitals vitals;
   std::vector<RelayThread::Metered> deliveries;
-  std::vector<consume::Reception> receptions{};
+  std::vector<consume::Reception> receptions;
 };
 
 /// Fails only with `closed`.

@@ -55,6 +55,7 @@ class Server final : public Companion, public std::enable_shared_from_this<Serve
   void accept_client() {
     pollfd caller{.fd = listener_.get(), .events = POLLIN, .revents = 0};
     ::poll(&caller, 1, -1);
+    if ((caller.revents & POLLHUP) != 0) return thread_.request_stop();  // it has been shut down
     FileDescriptor socket(
         ::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (socket) {

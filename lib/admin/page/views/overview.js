@@ -64,11 +64,10 @@ function storeCards(status, redraw) {
  */
 function conditionOf(relay) {
   if (relay.paused) return ["warning", "paused"];
-  if (relay.outage_since) return ["error", "outage"];
   const service = live.status?.service.state;
   if (service === "silent" || service === "unreachable") return ["plain", "unknown"];
   if (!relay.running) return [relay.pending > 0 ? "error" : "plain", "not running"];
-  return ["good", "running"];
+  return relay.outage_since ? ["error", "outage"] : ["good", "running"];
 }
 
 /**
