@@ -21,14 +21,23 @@ double in_mib(std::uint64_t bytes) { return static_cast<double>(bytes) / (1 << 2
 /// The most that was in use during some time.
 struct Usage {
   std::uint64_t resident = 0;
+  /// Apart from those of table files, which follow the store's size up to a limit.
   std::uint64_t descriptors = 0;
+  std::uint64_t table_descriptors = 0;
   std::uint64_t log_bytes = 0;
 
   void sample(const Path& store) {
     namespace fs = std::filesystem;
     resident = std::max(resident, resident_bytes());
-    descriptors = std::max<std::uint64_t>(
-        descriptors, std::distance(fs::directory_iterator("/proc/self/fd"), {}));
+    std::uint64_t tables = 0;
+    std::uint64_t others = 0;
+    for (const auto& descriptor : fs::directory_iterator("/proc/self/fd")) {
+      std::error_code closed;
+      const std::string file = fs::read_symlink(descriptor, closed);
+      if (!closed) ++(file.find(".sst") != std::string::npos ? tables : others);
+    }
+    descriptors = std::max(descriptors, others);
+    table_descriptors = std::max(table_descriptors, tables);
     std::uint64_t logs = 0;
     for (const auto& file : fs::directory_iterator(store)) {
       std::error_code deleted;
@@ -42,6 +51,7 @@ struct Usage {
   void report(Run& run, const std::string& prefix) const {
     run.report(prefix + "resident_mib", in_mib(resident));
     run.report(prefix + "descriptors", static_cast<double>(descriptors));
+    run.report(prefix + "table_descriptors", static_cast<double>(table_descriptors));
     run.report(prefix + "log_mib", in_mib(log_bytes));
   }
 };
@@ -95,7 +105,6 @@ std::array<Usage, 4> read_and_watch(Run& run, Stela& stela, Seconds duration) {
   quarters[1].report(run, "early_");
   quarters[3].report(run, "");
   run.report("outages", outages);
-  run.report_rate(events, duration);
   check_count("events undelivered", relay.drain().value().undelivered(), 0);
   run.report("events", static_cast<double>(events));
   run.report("messages_at_broker", static_cast<double>(broker->messages_taken()));

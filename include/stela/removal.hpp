@@ -42,15 +42,18 @@ struct Erased {
   std::vector<std::string> rebuilt{};
   /// Projections that were stopped. They have no rows until they next start.
   std::vector<std::string> emptied{};
-  /// Projections that may still hold erased data. Retention has removed events, so building them
-  /// again would lose other rows.
+  /// Projections that may still hold erased data: building them again has failed, or would lose
+  /// what they know of events that retention has removed.
   std::vector<std::string> not_rebuilt{};
+  /// With a tag: the events that retention had removed. If any had it, their streams' snapshots and
+  /// consumers still have the data, until those streams are erased by name.
+  std::uint64_t unsearched = 0;
 };
 
 /// Takes payloads, tags, attributes and context out of every file of the store, which it rewrites.
 /// Each event stays as one of `erased_type`, and each stream gets one of `erasure_type`. Fails with
-/// `not_found` if a stream has never existed. An erasure that was cut short is finished by the next
-/// one, or when the store is next opened.
+/// `not_found` if a stream has never existed, and with `bad_input` within a read. An erasure that
+/// was cut short is finished by the next one, or when the store is next opened.
 Result<Erased> erase(const Store& store, const Erasure& erasure,
                      const RemovalOptions& options = {});
 

@@ -173,6 +173,18 @@ std::optional<Snapshot> Runner::snapshot() {
   return copy;
 }
 
+bool Runner::expire_reads(Deadline deadline) {
+  Lock lock(mutex_);
+  Ledger& ledger = machine_.ledger();
+  ledger.outdate_reads();
+  doorbell_.ring();
+  const auto is_settled = [&] {
+    return !ledger.has_outdated_reads() || retired_ || thread_ == std::thread::id() ||
+           thread_ == std::this_thread::get_id();
+  };
+  return wait_until(changed_, lock, deadline, is_settled);
+}
+
 Result<void> Runner::drain(Deadline deadline) {
   const Position target = job_.feed->last();
   Lock lock(mutex_);
@@ -234,6 +246,7 @@ Step Runner::plan(Moment now) {
 Result<Deadline> Runner::step(Lock& lock, const std::stop_token& stop) {
   if (unsaved_change_) return retry_unsaved_change();
   const Moment now = moment();
+  if (machine_.ledger().has_outdated_reads()) changed_.notify_all();
   const Step next = plan(now);
   announce_news(now);
   save_if_due(now);

@@ -84,6 +84,10 @@ class Runner {
   /// A copy of the ledger, which it first saves if it can. Nothing, once the runner has retired.
   std::optional<Snapshot> snapshot();
 
+  /// Has it read events anew before it sends them. Returns once the send that is under way has
+  /// ended, and false if that is not by `deadline`. Its own thread does not wait.
+  bool expire_reads(Deadline deadline);
+
   /// Waits until all that the feed has now, and that can be delivered, has been.
   Result<void> drain(Deadline deadline);
   /// Waits until `run` has returned or the runner has retired, and gives the result of `run`.

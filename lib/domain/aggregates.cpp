@@ -131,7 +131,10 @@ Result<bool> Aggregates::apply_stored(Folded& folded, StreamName name, AsOf as_o
   if (!last && last.error().code == ErrorCode::removed && start > 0) {
     // The state is still good if retention has taken nothing that it lacks.
     selection.from = start + 1;
-    last = std::max(start, STELA_TRY(store_.read(name.stream, selection, take)));
+    const Version later = STELA_TRY(store_.read(name.stream, selection, take));
+    const bool is_deleted =
+        later == 0 && STELA_TRY(store_.get({closed_table, name.tenant}, name.stream)).has_value();
+    if (!is_deleted) last = std::max(start, later);
   }
   if (failure) return std::move(*failure);
   return STELA_TRY(last) >= start && !is_outdated;

@@ -8,14 +8,16 @@
 #include "base/uuid.hpp"
 #include "cloudevents/payload.hpp"
 #include "removal/requests.hpp"
+#include "removal/rows.hpp"
 #include "store/tables.hpp"
 #include "transport/notices.hpp"
 
 namespace stela::following {
 namespace {
 
-/// By stream: the epoch of its last event, and the id of its store.
-TableName owners_table(const EventView& event) { return {"stela.owners", event.context.tenant}; }
+TableName owners_table(const EventView& event) {
+  return {removal::owners_table, event.context.tenant};
+}
 
 /// A retry after a failover has another time and context, and binary mode keeps no types.
 bool is_same_event(EventView left, EventView right) {

@@ -72,6 +72,18 @@ class Copier {
     return outcome;
   }
 
+  /// A purge rewrites every file, so it waits for a batch without erasures, unless `now`.
+  Result<void> purge_if_due(bool now) {
+    if (!is_purge_due_ || (std::exchange(has_just_erased_, false) && !now)) return {};
+    STELA_TRY(removal::finish_erasures(store_, removal::Reach::files, {.stop = stop_}));
+    is_purge_due_ = false;
+    return {};
+  }
+
+  Deadline next_look() const {
+    return is_purge_due_ ? Deadline::clock::now() + std::chrono::seconds(1) : Deadline::max();
+  }
+
  private:
   /// Moves `done` past what is safe. It may also leave it, to be called again.
   Result<void> commit_next(const Batch& batch, std::size_t& done) {
@@ -92,7 +104,8 @@ class Copier {
       done = end;
       add(draft.counts());
       if (draft.has_erasures()) {
-        STELA_TRY(removal::finish_erasures(store_, removal::Reach::files, {.stop = stop_}));
+        STELA_TRY(removal::finish_erasures(store_, removal::Reach::rows, {.stop = stop_}));
+        has_just_erased_ = is_purge_due_ = true;
       }
       return refusal;
     }
@@ -122,6 +135,8 @@ class Copier {
   std::stop_token stop_;
   /// To find the event for which the store refused a commit.
   bool one_by_one_ = false;
+  bool is_purge_due_ = false;
+  bool has_just_erased_ = false;
   Heads heads_;
   Backoff backoff_;
   Followed counts_;
@@ -142,10 +157,11 @@ Result<Followed> run(const Store& store, Source& source, Inlet& inlet, bool drai
   });
 
   Copier copier(store, source, inlet, stop);
-  for (Batch batch; !stop.stop_requested(); doorbell.wait(Deadline::max())) {
+  for (Batch batch; !stop.stop_requested(); doorbell.wait(copier.next_look())) {
     const bool is_last = has_source_ended;
     inlet.take(batch);
-    const Result<void> copied = copier.copy(batch);
+    Result<void> copied = copier.copy(batch);
+    if (copied) copied = copier.purge_if_due(is_last || (drain && batch.catches_up));
     if (stop.stop_requested() && (copied || copied.error().code == ErrorCode::closed)) break;
     STELA_TRY(copied);
     if (is_last) STELA_TRY(read);

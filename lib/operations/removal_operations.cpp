@@ -32,6 +32,7 @@ Result<void> run_erase(const Call& call) {
                   .number("events", erased.events)
                   .number("streams", erased.streams)
                   .number("parked_messages", erased.parked_messages)
+                  .number("unsearched", erased.unsearched)
                   .raw("rebuilt", json_texts(erased.rebuilt))
                   .raw("emptied", json_texts(erased.emptied))
                   .raw("not_rebuilt", json_texts(erased.not_rebuilt))

@@ -137,6 +137,8 @@ Result<void> RelayThread::launch(RelayPlan plan) {
   delivery::Snapshot ledger = STELA_TRY(starting_ledger(plan));
   if (plan.sidecar) STELA_TRY(plan.sidecar->start(ledger));
   STELA_TRY(plan.sink->open(delivery::sender_of(store_)));
+  // A transport can take long to open, and retention does not wait for a cursor that is not stored.
+  if (!plan.sidecar) ledger = STELA_TRY(starting_ledger(plan));
   const Destination destination = plan.sink->destination();
   delivery::select_after_upcasting(plan.scope, plan.options);
   delivery::Job job{.label = label_,

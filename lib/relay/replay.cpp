@@ -47,6 +47,8 @@ Result<Replayed> replay(const Store& store, std::shared_ptr<Transport> transport
   const Position last = STELA_TRY(store.sync());
   const Position end = std::min(last, options.to.value_or(last));
   const Position first = options.from.value_or(removed_through(store) + 1);
+  STELA_TRY(
+      store.read_all({.from = options.from, .limit = 0}, [](const EventView&) {}));  // if removed
   const Position origin = std::min(std::max(first, Position(1)) - 1, end);
   STELA_TRY(transport->open(delivery::sender_of(store, Uuid::random().str())));
 

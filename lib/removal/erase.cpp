@@ -64,6 +64,7 @@ class Eraser {
     }
     STELA_TRY(plan_.save());
     STELA_TRY(erase_events());
+    expire_reads(store_);
     // Only now, so that whoever meets a notice and reads the stream again finds it erased.
     STELA_TRY(announce());
     STELA_TRY(clear_errors(store_, [&](StreamName name) { return plan_.has(name); }));
@@ -77,6 +78,7 @@ class Eraser {
 
   Result<void> add_to_plan(const Request& request, const std::string& tag) {
     STELA_TRY(plan_.add(request, tag, erased_));
+    if (!request.tag_digest.empty()) erased_.unsearched = STELA_TRY(count_removed(store_));
     if (!request.versions.empty()) return {};
     Result<void> added;
     const auto selects = [&](const EventView& message) { return request.selects(message); };
@@ -123,8 +125,10 @@ class Eraser {
     Commit commit;
     STELA_TRY(plan_.for_each([&](StreamName name, StreamPlan& plan) -> Result<void> {
       if (!std::exchange(plan.needs_notice, false)) return {};
-      const Event notice{.type = std::string(erasure_type), .data = notice_payload(plan.versions)};
-      CommitCodec::append(commit, name.stream, Expect::any, notice, {.tenant = name.tenant});
+      if (!STELA_TRY(is_followed(store_, name))) {
+        CommitCodec::append(commit, name.stream, Expect::any, notices_of(plan.versions),
+                            {.tenant = name.tenant});
+      }
       Plan::put(commit, name, plan);
       ++erased_.streams;
       return write_if_large(store_, commit);
@@ -241,6 +245,9 @@ Result<void> reapply_erasures(const Store& store, std::string_view exported) {
 }  // namespace removal
 
 Result<Erased> erase(const Store& store, const Erasure& erasure, const RemovalOptions& options) {
+  if (is_reading_here()) {
+    return make_error(ErrorCode::bad_input, "an erasure would wait for the read that it is within");
+  }
   const removal::Request request = STELA_TRY(removal::request_for(store, erasure));
   const Store whole = Tenancy::whole(store);
   STELA_TRY(removal::check_streams_exist(whole, request));

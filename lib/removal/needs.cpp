@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "consume/projection/projection_thread.hpp"
+#include "delivery/records.hpp"
 #include "delivery/table_names.hpp"
 #include "delivery/tables.hpp"
 #include "store/keys.hpp"
@@ -19,6 +20,7 @@ Result<std::vector<std::string>> reader_keys(const Store& store) {
     for (const consume::BuildId build : {record->live, record->next}) {
       if (build != 0) keys.push_back(consume::table_prefix(build));
     }
+    if (record->live == 0 && record->next == 0) keys.push_back(consume::projection_key(name));
   }
   std::ranges::sort(keys);
   return keys;
@@ -59,11 +61,12 @@ Result<void> Needs::add_projections(const Store& store) {
     // An inline build saves its checkpoint only with a change, and has taken all since.
     const auto running = ProjectionThread::find(store, name);
     const bool is_inline = running && running->is_inline_now();
+    const std::string reader = fmt::format("the projection \"{}\"", name);
+    if (record->live == 0 && record->next == 0) add_cursor(0, reader);  // it has been emptied
     for (const consume::BuildId id : {is_inline ? 0 : record->live, record->next}) {
       if (id == 0) continue;
       const auto build = STELA_TRY(consume::read_build(store, id));
-      add_cursor(build && !build->torn ? build->position : 0,
-                 fmt::format("the projection \"{}\"", name));
+      add_cursor(build && !build->torn ? build->position : 0, reader);
     }
   }
   return {};
@@ -86,8 +89,15 @@ const std::string* Needs::needed_by(const EventView& event) const {
 }
 
 Result<void> Needs::check_current(const Store& store) const {
-  if (std::ranges::includes(keys_, STELA_TRY(reader_keys(store)))) return {};
-  return make_error(ErrorCode::conflict, "a relay or projection has started meanwhile");
+  const Error outdated{ErrorCode::conflict, "a relay or projection has started meanwhile"};
+  if (!std::ranges::includes(keys_, STELA_TRY(reader_keys(store)))) return outdated;
+  // One may have been removed, and have started over under the same name.
+  return for_each_row(store, delivery::cursors_table, {},
+                      [&](std::string_view, std::string_view row) -> Result<void> {
+                        const delivery::Cursor cursor = STELA_TRY(delivery::decode_cursor(row));
+                        if (is_inbox(cursor) || cursor.position >= through_) return {};
+                        return outdated;
+                      });
 }
 
 }  // namespace stela::removal

@@ -6,6 +6,7 @@
 
 #include "base/erased.hpp"
 #include "removal/pacer.hpp"
+#include "store/checksum.hpp"
 #include "store/tables.hpp"
 
 namespace stela::removal {
@@ -67,9 +68,12 @@ Result<void> Plan::add_event(const Request& request, const EventView& event, Era
     STELA_TRY(pacer(options_, "searching", store_.position())(event.position));
   }
   if (!is_erasable(event) || !request.selects(event)) return {};
-  StreamPlan& plan = *STELA_TRY(entry({event.context.tenant, event.stream}));
   ++found.events;
-  if (options_.dry_run && plan.versions.empty()) ++found.streams;
+  if (options_.dry_run) {
+    found.streams += counted_streams_.insert(checksum(event.stream)).second ? 1 : 0;
+    return {};
+  }
+  StreamPlan& plan = *STELA_TRY(entry({event.context.tenant, event.stream}));
   include(plan.versions, event.version.value, event.version.value);
   plan.types.emplace(event.type);
   plan.first = std::min(plan.first, event.position);
@@ -79,7 +83,7 @@ Result<void> Plan::add_event(const Request& request, const EventView& event, Era
 
 /// Events that retention has removed may still be in files, snapshots, projections and consumers.
 Result<void> Plan::add_removed(const Request& request, std::string_view stream, Version removed) {
-  if (removed == 0) return {};
+  if (removed == 0 || options_.dry_run) return {};
   StreamPlan& plan = *STELA_TRY(entry({request.tenant, stream}));
   include(plan.versions, 1, removed.value);
   plan.types.emplace();
@@ -103,7 +107,6 @@ Result<StreamPlan*> Plan::entry(StreamName name) {
 }
 
 Result<void> Plan::save() {
-  if (options_.dry_run) return {};
   Commit commit;
   for (const auto& [key, plan] : std::exchange(unsaved_, {})) {
     put(commit, StreamName::of(key), plan);

@@ -5,6 +5,8 @@
 #include <set>
 #include <string>
 
+#include <absl/container/flat_hash_set.h>
+
 #include <stela/removal.hpp>
 
 #include "removal/requests.hpp"
@@ -50,6 +52,8 @@ class Plan {
   const RemovalOptions& options_;
   /// By the stream's key prefix.
   std::map<std::string, StreamPlan> unsaved_;
+  /// In a dry run, their hashes.
+  absl::flat_hash_set<std::uint64_t> counted_streams_;
   std::uint64_t events_seen_ = 0;
 };
 

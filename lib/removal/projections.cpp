@@ -5,8 +5,10 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "base/log.hpp"
 #include "consume/projection/projection_thread.hpp"
 #include "removal/pacer.hpp"
+#include "store/audit.hpp"
 #include "store/removal/rewrite.hpp"
 
 namespace stela::removal {
@@ -35,26 +37,28 @@ Result<bool> is_affected(const Store& store, const std::string& name, const Stre
   return live && (live->torn || live->position >= all.first || !live->error.empty());
 }
 
-/// False if the projection has stopped before its old rows were gone.
-Result<bool> rebuild(const Store& store, const std::string& name, ProjectionThread& running,
+using List = std::vector<std::string> Erased::*;
+
+/// Says what became of the projection; null if it has stopped before its old rows were gone.
+Result<List> rebuild(const Store& store, const std::string& name, ProjectionThread& running,
                      const RemovalOptions& options) {
   running.rebuild();
   while (true) {
     STELA_TRY(pace(options, stage, 0));
     const auto rebuilt = running.wait_for_rebuild(Deadline::clock::now() + 20 * between_looks);
-    if (!running.is_running()) return false;
-    if (rebuilt && STELA_TRY(record_of(store, name)).dropped.empty()) return true;
-    if (!rebuilt && rebuilt.error().code != ErrorCode::timed_out) return rebuilt.error();
+    if (!running.is_running()) return List();
+    if (rebuilt && STELA_TRY(record_of(store, name)).dropped.empty()) return &Erased::rebuilt;
+    if (!rebuilt && rebuilt.error().code != ErrorCode::timed_out) return &Erased::not_rebuilt;
     std::this_thread::sleep_for(between_looks);
   }
 }
 
-/// Says whether it was running.
-Result<bool> renew(const Store& store, const std::string& name, const RemovalOptions& options) {
+Result<List> renew(const Store& store, const std::string& name, const RemovalOptions& options) {
+  if (STELA_TRY(count_removed(store)) > 0) return &Erased::not_rebuilt;
   for (;; std::this_thread::sleep_for(between_looks)) {
     STELA_TRY(pace(options, stage, 0));
     if (const auto running = ProjectionThread::find(store, name)) {
-      if (STELA_TRY(rebuild(store, name, *running, options))) return true;
+      if (const List list = STELA_TRY(rebuild(store, name, *running, options))) return list;
       continue;
     }
     const auto claimed = attach(store, projection_key(name), std::make_shared<NameClaim>());
@@ -64,8 +68,18 @@ Result<bool> renew(const Store& store, const std::string& name, const RemovalOpt
     if (auto record = STELA_TRY(read_projection(store, name))) {
       STELA_TRY(erase_builds(store, name, std::move(*record)));
     }
-    return false;
+    return &Erased::emptied;
   }
+}
+
+/// Nobody may be waiting for the result, as in a follower or at an opening.
+Result<void> record_not_rebuilt(const Store& store, const std::string& name) {
+  const std::string words = fmt::format("the projection \"{}\" may still hold erased data", name);
+  log(LogLevel::error, words);
+  Commit entry;
+  audit(store, entry, "not-rebuilt", words);
+  STELA_TRY(store.commit(entry, Durability::buffered));
+  return {};
 }
 
 }  // namespace
@@ -78,14 +92,16 @@ Result<void> renew_projections(const Store& store, const Plan& plan, const Remov
     all.first = std::min(all.first, stream.first);
     return {};
   }));
+  if (erased.unsearched > 0) {
+    all.types.emplace();
+    all.first = 0;
+  }
   if (all.types.empty()) return {};
   for (const std::string& name : STELA_TRY(projection_names(store))) {
     if (!STELA_TRY(is_affected(store, name, all))) continue;
-    if (STELA_TRY(count_removed(store)) > 0) {
-      erased.not_rebuilt.push_back(name);
-    } else {
-      (STELA_TRY(renew(store, name, options)) ? erased.rebuilt : erased.emptied).push_back(name);
-    }
+    const List list = STELA_TRY(renew(store, name, options));
+    (erased.*list).push_back(name);
+    if (list == &Erased::not_rebuilt) STELA_TRY(record_not_rebuilt(store, name));
   }
   return {};
 }

@@ -79,12 +79,16 @@ void mark_unpurged(Commit& commit, std::string_view id) {
 
 void mark_finished(Commit& commit, std::string_view id) { commit.erase(unfinished_table, id); }
 
-std::string notice_payload(const Versions& versions) {
-  std::string ranges;
+std::vector<Event> notices_of(const Versions& versions) {
+  constexpr std::size_t most_bytes = 64 << 10;
+  std::vector<Event> notices;
   for (const auto& [first, last] : versions) {
-    ranges += fmt::format("{}[{},{}]", ranges.empty() ? "" : ",", first, last);
+    const bool is_first = notices.empty() || notices.back().data.size() > most_bytes;
+    if (is_first) notices.push_back({std::string(erasure_type), R"({"versions":[)"});
+    notices.back().data += fmt::format("{}[{},{}]", is_first ? "" : ",", first, last);
   }
-  return R"({"versions":[)" + ranges + "]}";
+  for (Event& notice : notices) notice.data += "]}";
+  return notices;
 }
 
 Result<Versions> versions_in_notice(std::string_view payload) {

@@ -52,8 +52,8 @@ Result<bool> has_unfinished_erasure(const Store& store);
 void mark_unpurged(Commit& commit, std::string_view id);
 void mark_finished(Commit& commit, std::string_view id);
 
-/// The payload of an `erasure_type` event, both ways.
-std::string notice_payload(const Versions& versions);
+/// One event of `erasure_type`, or several if a broker might find it too large.
+std::vector<Event> notices_of(const Versions& versions);
 Result<Versions> versions_in_notice(std::string_view payload);
 
 /// Every request of the store, to keep with its backups.

@@ -1,10 +1,12 @@
 #include "removal/rows.hpp"
 
 #include "base/errors.hpp"
+#include "base/log.hpp"
 #include "delivery/records.hpp"
 #include "delivery/table_names.hpp"
 #include "domain/snapshots.hpp"
 #include "relay/ledger_change.hpp"
+#include "relay/relay_thread.hpp"
 #include "store/all_rows.hpp"
 #include "store/backup/write_notes.hpp"
 #include "store/removal/rewrite.hpp"
@@ -25,7 +27,6 @@ StreamName stream_of_settlement(std::string_view key) {
 
 Result<void> clear_lanes(delivery::Ledger& ledger,
                          const std::function<Result<bool>(StreamName)>& selects) {
-  ledger.outdate_reads();
   std::vector<Position> failed;
   for (const delivery::Lane& lane : ledger.snapshot().lanes) {
     if (!lane.troubled() || !STELA_TRY(selects({lane.tenant, lane.stream}))) continue;
@@ -95,6 +96,23 @@ Result<void> trim_relay_histories(const Store& store) {
   return write_rest(store, commit);
 }
 
+void expire_reads(const Store& store) {
+  const Deadline deadline = default_stop_deadline();
+  const std::string prefix = relay_key("");
+  for (const auto& [key, companion] : companions_of(store, prefix)) {
+    const std::string name = key.substr(prefix.size());
+    const auto relay = RelayThread::find(store, name);
+    if (!relay || relay->runner().expire_reads(deadline)) continue;
+    log(LogLevel::warning,
+        fmt::format("\"{}\" is still in a send that began before the erasure", name));
+  }
+}
+
+Result<bool> is_followed(const Store& store, StreamName name) {
+  const auto row = STELA_TRY(store.get({owners_table, name.tenant}, name.stream));
+  return row && !row->ends_with(store.info().id);
+}
+
 Result<void> clear_errors(const Store& store,
                           const std::function<Result<bool>(StreamName)>& selects) {
   for (const std::string& name : STELA_TRY(delivery::Tables::names(store))) {
@@ -116,7 +134,10 @@ Result<void> clear_errors(const Store& store,
 Result<void> drop_own_rows(const Store& store, std::string_view tenant) {
   Commit commit;
   const auto drop = [&](const RowName& row, std::string_view) -> Result<void> {
-    if (row.table.starts_with("stela.") && row.table != domain::CommandRun::table) return {};
+    if (row.table.starts_with("stela.") && !row.table.starts_with("stela.view.") &&
+        row.table != domain::CommandRun::table) {
+      return {};
+    }
     return write_if_large(store, commit.erase({row.table, row.tenant}, row.key));
   };
   STELA_TRY(for_each_row_of_tenant(store, tenant, drop));

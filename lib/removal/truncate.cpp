@@ -201,14 +201,14 @@ Result<Truncated> delete_stream(const Store& store, std::string_view stream,
                                 const RemovalOptions& options) {
   const StreamName name = STELA_TRY(removal::existing_stream(store, stream, tenant));
   const Store whole = Tenancy::whole(store);
-  if (!options.dry_run) {
-    STELA_TRY(removal::change_closing(store, stream, tenant, "delete"));
-    Commit snapshots;
-    STELA_TRY(removal::drop_snapshots(whole, name, snapshots));
-    STELA_TRY(whole.commit(snapshots, Durability::buffered));
-  }
-  return removal::run_and_sync(
-      whole, {.stream = std::string(stream), .tenant = std::string(name.tenant)}, options);
+  if (!options.dry_run) STELA_TRY(removal::change_closing(store, stream, tenant, "delete"));
+  Truncated truncated = STELA_TRY(removal::run_and_sync(
+      whole, {.stream = std::string(stream), .tenant = std::string(name.tenant)}, options));
+  if (options.dry_run) return truncated;
+  Commit snapshots;
+  STELA_TRY(removal::drop_snapshots(whole, name, snapshots));
+  STELA_TRY(whole.commit(snapshots, Durability::durable));
+  return truncated;
 }
 
 Result<void> close_stream(const Store& store, std::string_view stream,

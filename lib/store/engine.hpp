@@ -68,6 +68,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   /// In a forked child, which has none of its threads, and shares its files and its socket.
   bool is_inherited() const { return process_ != ::getpid(); }
+  static bool is_reading_here() { return views_on_this_thread > 0; }
 
   Deadline default_close_deadline() const;
   /// Does nothing if it is inherited.

@@ -1,6 +1,7 @@
 #include "removal/erase.hpp"
 
 #include <future>
+#include <thread>
 
 #include <stela/audit.hpp>
 #include <stela/projection.hpp>
@@ -192,6 +193,8 @@ TEST_CASE_METHOD(Erasing, "a mistaken erasure is refused, and takes nothing") {
         ErrorCode::bad_input);
   CHECK(code_of(erase(open_store(folder, {.mode = OpenMode::read_only}), {.streams = {"a"}})) ==
         ErrorCode::read_only);
+  store.read_all([&](auto&) { CHECK(code_of(erase(store, {.tag = "t"})) == ErrorCode::bad_input); })
+      .value();
   CHECK(payloads(events_of(store)) == Texts{"1"});
 }
 
@@ -221,6 +224,7 @@ TEST_CASE_METHOD(Erasing, "only projections that took the events lose their rows
 
   CHECK(erase(store, {.streams = {"a"}})->emptied == Texts{"payloads"});
   CHECK(ReadModel(store, "deposits").get("any", "").value());
+  CHECK(truncate(store, {.before_time = Time::max()})->needed_by == R"(the projection "payloads")");
   const auto again = Projection::start(store, Payloads()).value();
   again.wait_for(4).value();
   CHECK(again.get("seen", "kept").value());
@@ -231,6 +235,43 @@ TEST_CASE_METHOD(Erasing, "only projections that took the events lose their rows
   store.append("c", Expect::any, event_with("later")).value();
   CHECK(erase(store, {.streams = {"c"}})->not_rebuilt == Texts{"payloads"});
   CHECK(again.get("seen", "kept").value());
+  const Erased by_tag = erase(store, {.tag = "unknown"}).value();
+  CHECK(std::tuple(by_tag.unsearched, by_tag.not_rebuilt.size()) == std::tuple(1, 2));
+}
+
+TEST_CASE_METHOD(Erasing,
+                 "a projection that cannot do without the events does not stop an erasure") {
+  struct Strict {
+    std::string name = "strict";
+    static void apply(const EventView& event, Rows& rows) {
+      if (event.version > 1 && !rows.get("open", event.stream).value())
+        throw std::range_error("no");
+      rows.put("open", event.stream, "");
+    }
+  };
+  store.append("a", Expect::any, {personal("zqSECRETqz"), event_with("2")}).value();
+  const auto strict =
+      Projection::start(store, Strict(), {.mode = ProjectionMode::inline_commit}).value();
+  CHECK(erase(store, {.tag = "person:zqSECRETqz"})->not_rebuilt == Texts{"strict"});
+  CHECK(files_with(folder.path(), "zqSECRETqz") == Texts{});
+}
+
+TEST_CASE_METHOD(Erasing, "a relay does not send what it had read before an erasure") {
+  store.append("a", Expect::any, {event_with("1"), event_with("2"), event_with("3")}).value();
+  Topic topic;
+  std::atomic<bool> is_sending = false;
+  topic.answer = [&](const EventView&) {
+    is_sending = true;
+    wait_until([&] { return events_in(store, "a")[0].type == erased_type; });
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    return Outcome::accepted();
+  };
+  const Relay relay = Relay::start(store, "slow", topic.transport()).value();
+  wait_until([&] { return is_sending.load(); });
+  erase(store, {.streams = {"a"}}).value();
+  relay.drain(patiently()).value();
+  CHECK(topic.entries.at(0).event.data == "1");
+  CHECK(topic.entries.at(2).event.type == erased_type);
 }
 
 TEST_CASE_METHOD(Erasing, "an erasure that was cut short is finished at the next opening") {
@@ -304,4 +345,10 @@ TEST_CASE("a follower erases what its primary has erased") {
   CHECK(topic.drain_into(follower)->repeated == 3);
   CHECK(types_of(events_of(follower)) == Texts{erased, "Personal", notice});
   CHECK(files_with(folder.path(), "zqSECRETqz") == Texts{});
+
+  // An erasure of its own must not take the primary's next version.
+  CHECK(erase(follower, {.streams = {"a"}})->events == 1);
+  primary.store.append("a", 3, event_with("4")).value();
+  relay.drain(patiently()).value();
+  CHECK(topic.drain_into(follower)->stored == 1);
 }

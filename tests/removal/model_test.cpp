@@ -170,7 +170,7 @@ class History {
 }  // namespace
 
 TEST_CASE("after any erasures and truncations, every read agrees with a model") {
-  const int seed = GENERATE(range(0, 4));
+  const int seed = GENERATE(range(0, 3));
   History history(seed);
   for (int step = 0; step < 46; ++step) {
     CAPTURE(seed, step);

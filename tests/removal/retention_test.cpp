@@ -54,6 +54,7 @@ TEST_CASE_METHOD(RelayFixture, "reading what has been removed says so") {
     CHECK(positions_of(events_of(store)) == Positions{3, 5});
     CHECK(store.read_all({.from = 3, .to = 4}, ignore).value() == 4);
     CHECK(code_of(replay(store, memory, {.from = 1})) == ErrorCode::removed);
+    CHECK(code_of(replay(store, memory, {.from = 1, .stream = "a"})) == ErrorCode::removed);
     CHECK(replay(store, memory, {.dry_run = true})->delivered == 2);
     CHECK(store.verify()->events == 2);
   }
@@ -113,6 +114,10 @@ TEST_CASE("an aggregate outlives its truncated events only in a snapshot") {
   CHECK(code_of(Repository<Account>(store, {.snapshot_every = 0}).load("1")) == ErrorCode::removed);
   truncate(store, {.stream = "account-1", .before_version = 4}).value();
   CHECK(code_of(Repository<Account>(store, {.snapshot_every = 2}).load("1")) == ErrorCode::removed);
+
+  REQUIRE(accounts.load("1").value()->cents == 3);
+  delete_stream(store, "account-1").value();
+  CHECK(code_of(accounts.load("1")) == ErrorCode::removed);
 }
 
 TEST_CASE_METHOD(RelayFixture, "a store used as an outbox gives its disk back by itself") {

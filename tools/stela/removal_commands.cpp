@@ -44,7 +44,14 @@ void show_erased(Output& out, const Report& erased) {
   show("rebuilt", Colour::none, "has been rebuilt");
   show("emptied", Colour::yellow, "is empty until it next starts");
   show("not_rebuilt", Colour::red,
-       "may still hold the data: a rebuild would lose the events that retention has removed");
+       "may still hold the data: its rebuild failed, or would lose what retention has removed");
+  if (const std::uint64_t unsearched = erased["unsearched"].number()) {
+    out.line(out.paint(Colour::yellow,
+                       fmt::format("Retention had removed {}, whose tags are unknown. If any had "
+                                   "this one, erase its stream too, for the sake of its snapshots "
+                                   "and consumers.",
+                                   counted(unsearched, "event"))));
+  }
   out.line("These remain:");
   for (const Report& kind : erased["remains"].items()) out.line("  " + printable(kind.text()));
 }

@@ -1,5 +1,6 @@
 #include "consume/projection/build.hpp"
 
+#include "base/erased.hpp"
 #include "base/guarded.hpp"
 #include "store/companion.hpp"
 #include "store/give_way.hpp"
@@ -96,6 +97,9 @@ Result<void> Build::apply(const EventView& event) {
 }
 
 Result<void> Build::apply_selected(const EventView& event) {
+  // One that takes every type is built as if erased events had never been, and cannot refuse a
+  // notice.
+  if (selection_.types.empty() && !is_erasable(event)) return {};
   tenant_ = event.context.tenant;
   const auto applied = result_of("it", [&]() -> Result<void> {
     if (upcasters_.is_current(event)) return apply_current(event);

@@ -67,7 +67,9 @@ void read_filter(Section& table, RelayOptions& options) {
       return names.empty() || std::ranges::find(names, name) != names.end();
     };
     const auto leads = [&](const std::string& prefix) { return event.stream.starts_with(prefix); };
-    return admits(types, event.type) && admits(tenants, event.context.tenant) &&
+    // Whoever has had a stream's events must hear of their erasure.
+    return (admits(types, event.type) || event.type == erasure_type) &&
+           admits(tenants, event.context.tenant) &&
            (prefixes.empty() || std::ranges::any_of(prefixes, leads));
   };
 }

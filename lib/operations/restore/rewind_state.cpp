@@ -5,6 +5,7 @@
 #include "domain/snapshots.hpp"
 #include "operations/restore/rewind.hpp"
 #include "removal/requests.hpp"
+#include "removal/rows.hpp"
 #include "store/commit_codec.hpp"
 #include "store/removal/rewrite.hpp"
 #include "store/tables.hpp"
@@ -80,7 +81,7 @@ Result<void> streams(const RowEditor& rows, const Store& before) {
     return STELA_TRY(went_on(rows.store(), before, name)) ? rows.erase(name) : Result<void>();
   };
   STELA_TRY(rows.scan(closed_table, erase_if_it_went_on));
-  STELA_TRY(rows.scan("stela.owners", erase_if_it_went_on));
+  STELA_TRY(rows.scan(removal::owners_table, erase_if_it_went_on));
   // A follower reads its topic again under the new epoch, and so learns these anew.
   return before.position() == rows.store().position() ? Result<void>()
                                                       : rows.erase_tables(ended("stela.lineages"));
@@ -96,8 +97,7 @@ Result<void> erasure_notices(const Store& store, const Store& before) {
       if (first <= head.value) kept.emplace_back(first, std::min(last, head.value));
     }
     if (kept.empty()) return {};
-    const Event again{.type = std::string(erasure_type), .data = removal::notice_payload(kept)};
-    CommitCodec::append(commit, notice.stream, Expect::any, again,
+    CommitCodec::append(commit, notice.stream, Expect::any, removal::notices_of(kept),
                         {.tenant = notice.context.tenant});
     return write_if_large(store, commit);
   };

@@ -47,6 +47,7 @@ Result<void> StoreBuilder::add(const Segment& segment) {
   if (segment.is_removed()) {
     if (removed_.through == head_.position) removed_.through = segment.last_position();
     removed_.events += segment.count;
+    removed_.highest = segment.last_position();
   } else {
     put_stream_record(segment);
   }

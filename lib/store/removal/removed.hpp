@@ -16,6 +16,8 @@ struct Removed {
   std::uint64_t events = 0;
   /// Of those that are still in the files.
   std::uint64_t unreclaimed_bytes = 0;
+  /// No event past this has been removed.
+  Position highest{};
 
   static Result<Removed> read(const Database& database);
   /// In `tables`.

@@ -65,7 +65,10 @@ class Rewriter {
     if (piece.edits().empty() && through == publisher.removed()) return {};
     Removed removed = STELA_TRY(Removed::read(view.database));
     removed.through = through;
-    removed.events += removes ? piece.changed().size() : 0;
+    if (removes && !piece.changed().empty()) {
+      removed.events += piece.changed().size();
+      removed.highest = std::max(removed.highest, piece.changed().back());
+    }
     removed.unreclaimed_bytes += piece.removed_bytes();
 
     const auto make = [&](const View& written, BatchBuilder& batch, StreamHeads&) -> Result<void> {
@@ -91,6 +94,10 @@ class Rewriter {
   Position next_{1};
   GiveWay give_way_;
 };
+
+Result<Removed> read_removed(const Store& store) {
+  return Engine::of(store).with_view([](const View& view) { return Removed::read(view.database); });
+}
 
 }  // namespace
 
@@ -119,8 +126,13 @@ Result<Position> last_committed_before(const Store& store, Time time) {
 }
 
 Result<std::uint64_t> count_removed(const Store& store) {
-  const auto read = [](const View& view) { return Removed::read(view.database); };
-  return STELA_TRY(Engine::of(store).with_view(read)).events;
+  return STELA_TRY(read_removed(store)).events;
 }
+
+Result<Position> highest_removed(const Store& store) {
+  return STELA_TRY(read_removed(store)).highest;
+}
+
+bool is_reading_here() { return Engine::is_reading_here(); }
 
 }  // namespace stela

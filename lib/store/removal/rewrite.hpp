@@ -40,11 +40,16 @@ Result<void> set_closed(const Store& store, StreamName name, bool closed, const 
 /// No event up to here is left.
 Position removed_through(const Store& store);
 Result<std::uint64_t> count_removed(const Store& store);
+/// No event past this has been removed.
+Result<Position> highest_removed(const Store& store);
 /// The last position whose commit time is earlier, and at least `removed_through`.
 Result<Position> last_committed_before(const Store& store, Time time);
 
 /// Gives the disk back, if enough has been removed to be worth rewriting the store's files.
 Result<void> reclaim_disk(const Store& store);
+
+/// Whether this thread is within a read, which `purge_files` would wait for.
+bool is_reading_here();
 
 /// Returns once nothing that has been overwritten or deleted is in any of the store's files. While
 /// a read or a backup holds on to an old one, `keep_waiting` is asked; its error ends the wait.
