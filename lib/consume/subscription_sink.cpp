@@ -9,6 +9,12 @@ namespace stela::consume {
 
 using delivery::handled_table;
 
+Result<SubscriptionSink::Mark> SubscriptionSink::Mark::decode(std::string_view key,
+                                                              std::string_view row) {
+  if (Mark mark; detail::decode_plain(row, mark)) return mark;
+  return detail::unreadable_row(handled_table.name, key);
+}
+
 SubscriptionSink::SubscriptionSink(const Store& store, const std::optional<std::string>& name,
                                    Handler handler, const RetryPolicy& retry)
     : HandlerSink(store, name, std::move(handler), retry) {
@@ -18,10 +24,8 @@ SubscriptionSink::SubscriptionSink(const Store& store, const std::optional<std::
 Result<void> SubscriptionSink::start(delivery::Snapshot& /*ledger*/) {
   STELA_TRY(for_each_row(store(), handled_table, {.prefix = *prefix_},
                          [&](std::string_view key, std::string_view row) -> Result<void> {
-                           Mark& mark = marks_[std::string(key)];
-                           if (!detail::decode_plain(row, mark)) {
-                             return detail::unreadable_row(handled_table.name, key);
-                           }
+                           const Mark& mark = marks_[std::string(key)] =
+                               STELA_TRY(Mark::decode(key, row));
                            last_marked_ = std::max(last_marked_, mark.position);
                            return {};
                          }));

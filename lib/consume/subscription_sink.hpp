@@ -19,6 +19,8 @@ class SubscriptionSink final : public HandlerSink, public delivery::Sidecar {
     std::string tenant;
     std::string stream;
     Version version;
+
+    static Result<Mark> decode(std::string_view key, std::string_view row);
   };
 
   SubscriptionSink(const Store& store, const std::optional<std::string>& name, Handler handler,

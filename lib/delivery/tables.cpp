@@ -7,6 +7,7 @@
 #include "delivery/records.hpp"
 #include "delivery/table_names.hpp"
 #include "store/audit.hpp"
+#include "store/backup/effect_key.hpp"
 
 namespace stela::delivery {
 namespace {
@@ -98,6 +99,12 @@ Result<void> Tables::remove() const {
                              return write_if_large(store_, commit.erase(table, key));
                            }));
   }
+  // A restore would take them for the work of whoever has the name next.
+  const TableName effects = global_table(backup::effects_table);
+  STELA_TRY(for_each_row(store_, effects, {}, [&](std::string_view key, std::string_view /*row*/) {
+    if (backup::EffectKey::of(key).owner() != name_) return Result<void>();
+    return write_if_large(store_, commit.erase(effects, key));
+  }));
   audit(store_, commit, "remove", name_);
   STELA_TRY(store_.commit(commit.erase(cursors_table, name_), Durability::durable));
   return {};

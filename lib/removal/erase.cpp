@@ -222,6 +222,8 @@ Result<void> check_streams_exist(const Store& store, const Request& request) {
   return {};
 }
 
+}  // namespace
+
 std::string describe(const Request& request) {
   std::string text = request.whole_tenant ? "everything" : request.streams.empty() ? "a tag" : "";
   for (const std::string& stream : request.streams) {
@@ -230,16 +232,13 @@ std::string describe(const Request& request) {
   return request.tenant.empty() ? text : fmt::format("{} of tenant \"{}\"", text, request.tenant);
 }
 
-}  // namespace
-
 Result<Erased> finish_erasures(const Store& store, Reach reach, const RemovalOptions& options) {
   return finish_in_turn(store, reach, options, {}, {});
 }
 
-Result<void> reapply_erasures(const Store& store, std::string_view exported) {
+Result<Erased> reapply_erasures(const Store& store, std::string_view exported) {
   STELA_TRY(import_requests(store, exported));
-  STELA_TRY(finish_erasures(store, Reach::files));
-  return {};
+  return finish_erasures(store, Reach::files);
 }
 
 }  // namespace removal

@@ -15,6 +15,9 @@ enum class Reach {
 Result<Erased> finish_erasures(const Store& store, Reach reach, const RemovalOptions& options = {});
 
 /// Carries out those of `export_erasures` that a restored store has not had.
-Result<void> reapply_erasures(const Store& store, std::string_view exported);
+Result<Erased> reapply_erasures(const Store& store, std::string_view exported);
+
+/// Whose data it takes, for people.
+std::string describe(const Request& request);
 
 }  // namespace stela::removal

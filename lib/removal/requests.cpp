@@ -73,6 +73,17 @@ Result<bool> has_unfinished_erasure(const Store& store) {
   return found;
 }
 
+Result<void> restart_unfinished(const Store& store) {
+  Commit commit;
+  for (const std::string& id : STELA_TRY(keys_of(store, unfinished_table))) {
+    // If a repair has lost the request, only the purge can still be done.
+    commit.put(unfinished_table, id, STELA_TRY(store.get(requests_table, id)) ? "" : only_files);
+    STELA_TRY(write_if_large(store, commit));
+  }
+  STELA_TRY(store.commit(commit, Durability::durable));
+  return {};
+}
+
 void mark_unpurged(Commit& commit, std::string_view id) {
   commit.put(unfinished_table, id, only_files);
 }
@@ -115,10 +126,15 @@ Result<std::string> export_erasures(const Store& store) {
   return exported;
 }
 
+Result<std::vector<Request>> requests_in(std::string_view exported) {
+  std::vector<Request> requests;
+  for (ByteReader in(exported); !in.at_end();) requests.push_back(STELA_TRY(decode(in.text())));
+  return requests;
+}
+
 Result<void> import_requests(const Store& store, std::string_view exported) {
   Commit commit;
-  for (ByteReader in(exported); !in.at_end();) {
-    const Request request = STELA_TRY(decode(in.text()));
+  for (const Request& request : STELA_TRY(requests_in(exported))) {
     if (STELA_TRY(store.get(requests_table, request.id))) continue;
     add_request(commit, request);
     STELA_TRY(write_if_large(store, commit));

@@ -48,6 +48,8 @@ struct Unfinished {
 };
 
 Result<bool> has_unfinished_erasure(const Store& store);
+/// Takes each unfinished erasure back to its first step.
+Result<void> restart_unfinished(const Store& store);
 
 void mark_unpurged(Commit& commit, std::string_view id);
 void mark_finished(Commit& commit, std::string_view id);
@@ -58,6 +60,7 @@ Result<Versions> versions_in_notice(std::string_view payload);
 
 /// Every request of the store, to keep with its backups.
 Result<std::string> export_erasures(const Store& store);
+Result<std::vector<Request>> requests_in(std::string_view exported);
 /// Adds those of them that the store has not had, as unfinished.
 Result<void> import_requests(const Store& store, std::string_view exported);
 

@@ -7,8 +7,8 @@
 #include "domain/snapshots.hpp"
 #include "relay/ledger_change.hpp"
 #include "relay/relay_thread.hpp"
+#include "removal/effects.hpp"
 #include "store/all_rows.hpp"
-#include "store/backup/write_notes.hpp"
 #include "store/removal/rewrite.hpp"
 
 namespace stela::removal {
@@ -81,8 +81,7 @@ Result<void> trim_relay_histories(const Store& store) {
   for (const std::string& name : STELA_TRY(delivery::Tables::names(store))) {
     STELA_TRY(trim_by_position(delivery::passed_table, delivery::owner_prefix(name)));
   }
-  // No restore can stop before a removed event.
-  STELA_TRY(trim_by_position(global_table(backup::effects_table), {}));
+  STELA_TRY(trim_effects(store));
   const auto trim = [&](std::string_view key, std::string_view) -> Result<void> {
     const StreamName name = stream_of_settlement(key);
     const ReadStream last{

@@ -147,6 +147,24 @@ TEST_CASE_METHOD(Shelved, "damage to any file of a backup is named, and restores
   for (const BackupInfo& backup : check_backups(backups).value()) CHECK(backup.damage.empty());
 }
 
+TEST_CASE_METHOD(Shelved, "a file that the disk cannot read costs only the backups that have it") {
+  for (int round = 0; round < 2; ++round) {
+    fill(store, 100);
+    back_up(store, backups).value();
+  }
+  {
+    const BadSector bad(backups + "/000001.backup");
+    CHECK_THAT(list_backups(backups).value().at(0).damage, Contains("cannot read"));
+    CHECK(contents(restored()) == contents(store));
+    CHECK(prune_backups(backups, 1).value().backups == 1);
+  }
+  const std::string file = largest_file(backups);
+  const BadSector bad(file);
+  CHECK_THAT(check_backups(backups).value().at(0).damage, Contains(file));
+  back_up(store, backups, {.recheck = true}).value();
+  CHECK(check_backups(backups).value().at(0).damage.empty());
+}
+
 TEST_CASE_METHOD(Shelved, "a backup does not copy the store's damage") {
   fill(store, 200);
   flush(store);

@@ -95,6 +95,19 @@ inline void rewrite(const Store& store, Rewrite::Fate fate, Position last,
   rewrite_events(store, {fate, {&place, 1}, selects}, changed).value();
 }
 
+inline std::string joined(const Texts& notes) {
+  std::string text;
+  for (const std::string& note : notes) text += note + '\n';
+  return text;
+}
+
+/// While it lives, each read of the file fails as on a bad sector.
+struct BadSector {
+  explicit BadSector(const std::string& path);
+  BadSector(const BadSector&) = delete;
+  ~BadSector();
+};
+
 struct Shelved {
   TempFolder folder;
   std::string path = folder / "db";

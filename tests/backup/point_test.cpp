@@ -38,6 +38,14 @@ void add(const Store& store, std::string_view stream, const std::string& data) {
   store.append(stream, Expect::any, event_with(data)).value();
 }
 
+void bill_orders(const Store& store) {
+  Subscription::start(store, "bill", bill, {.category = "order"})->drain(patiently()).value();
+}
+
+std::size_t count_effects(const Store& store) {
+  return keys_of(store, global_table("stela.effects")).value().size();
+}
+
 TEST_CASE_METHOD(Shelved, "a restore stops between two commits, by position or by commit time") {
   for (int second = 1; second <= 8; ++second) {
     now = seconds_after_epoch(1000 + second);
@@ -118,20 +126,17 @@ TEST_CASE_METHOD(Shelved, "after a restore to a point, a relay skips nothing") {
 }
 
 TEST_CASE_METHOD(Shelved, "after a restore to any point, a subscription's work is done once") {
-  const auto drain = [](const Store& from) {
-    Subscription::start(from, "bill", bill, {.category = "order"})->drain(patiently()).value();
-  };
   for (const int first : {1, 4}) {
     for (int number = first; number < first + 3; ++number) {
       add(store, number % 2 == 0 ? "order-even" : "order-odd", std::to_string(number));
     }
-    drain(store);
+    bill_orders(store);
   }
   back_up(store, backups).value();
   for (std::uint64_t last = 1; last <= 12; ++last) {
     INFO(last);
     const Store copy = restored({.until_position = last});
-    drain(copy);
+    bill_orders(copy);
     Texts bills = payloads(events_in(copy, "bills"));
     std::ranges::sort(bills);
     const auto orders = copy.version("order-odd")->value + copy.version("order-even")->value;
@@ -195,12 +200,101 @@ TEST_CASE_METHOD(Shelved, "no restore brings back what the newest backup knows t
     CHECK(bytes.find("secret") == std::string::npos);
 }
 
-TEST_CASE_METHOD(Shelved, "retention takes the notes of handlers' work with the events") {
-  add(store, "order-1", "1");
-  Subscription::start(store, "bill", bill, {.category = "order"})->drain(patiently()).value();
-  REQUIRE(keys_of(store, global_table("stela.effects"))->size() == 1);
+TEST_CASE_METHOD(Shelved, "a restore names what an erasure could not reach") {
+  const Repository<Account> accounts(store);
+  for (const char* id : {"1", "2"}) accounts.execute(id, Deposit{5}).value();
+  Projection::start(store, Totals())->wait_for(2).value();
+  const bool has_removals = GENERATE(false, true);
+  if (has_removals) rewrite(store, Rewrite::Fate::removed, 1);
+  back_up(store, backups).value();
+  accounts.execute("2", Deposit{5}).value();
+  erase(store, {.streams = {"account-2"}}).value();
+  back_up(store, backups).value();
+
+  CHECK_THAT(joined(restore(backups, target, {.backup = 1}).value().notes),
+             Contains(has_removals ? "\"totals\" may still hold" : "\"totals\" held erased data") &&
+                 Contains("erasure of stream \"account-2\" reached position 3"));
+  CHECK(restore(backups, folder / "newest").value().notes.empty());
+}
+
+TEST_CASE_METHOD(Shelved, "a restore does not pass for undoing a later removal") {
+  add(store, "cart", "1");
+  now = seconds_after_epoch(1001);
+  back_up(store, backups).value();
+  add(store, "other", "2");
+  now = seconds_after_epoch(1010);
+  GENERATE(false, true) ? delete_stream(store, "cart").value()
+                        : truncate(store, {.stream = "cart", .before_version = 2}).value();
+  now = seconds_after_epoch(1020);
+  if (GENERATE(false, true)) add(store, "other", "3");
+  back_up(store, backups).value();
+
+  for (RestoreOptions point : {RestoreOptions{.until_time = seconds_after_epoch(1005)},
+                               RestoreOptions{.until_position = 2}}) {
+    CHECK_THAT(message_of(restore(backups, target, point)),
+               Contains("cannot undo") && Contains("\"cart\"") && Contains("backup 1 is from"));
+    point.backup = 2;
+    CHECK_THAT(joined(restore(backups, target, point).value().notes), Contains("does not undo"));
+    fs::remove_all(target);
+  }
+  CHECK_THAT(joined(restore(backups, target, {.until_time = seconds_after_epoch(1015)})->notes),
+             Contains("stay removed") && !Contains("does not undo"));
+}
+
+TEST_CASE_METHOD(Shelved, "a restore does not take a removed subscription's work for a new one's") {
+  for (const char* number : {"1", "2"}) add(store, "order-1", number);
+  bill_orders(store);
+  Outbox(store, "bill").remove().value();
+  bill_orders(store);
+  back_up(store, backups).value();
+  const Store copy = restored({.until_position = 4});
+  bill_orders(copy);
+  CHECK(payloads(events_in(copy, "bills")) == Texts{"1", "2", "1", "2"});
+}
+
+TEST_CASE_METHOD(Shelved, "retention takes the notes of handlers' work, also behind kept events") {
+  add(store, "kept", "0");
+  for (const char* stream : {"order-1", "cart", "order-1"}) {
+    add(store, stream, "1");
+    bill_orders(store);
+  }
+  REQUIRE(count_effects(store) == 2);
+  delete_stream(store, "cart").value();
+  CHECK(count_effects(store) == 1);
   truncate(store, {.before_time = seconds_after_epoch(2000)}).value();
-  CHECK(keys_of(store, global_table("stela.effects"))->empty());
+  CHECK(count_effects(store) == 0);
+}
+
+TEST_CASE_METHOD(Shelved, "retention keeps the notes of work that overtook a dead letter") {
+  std::atomic<bool> is_mended = false;
+  const auto picky_bill = [&](const EventView& event, UnitOfWork& work) {
+    bill(event, work);
+    return event.data == "1" && !is_mended ? Outcome::rejected("poison") : Outcome::accepted();
+  };
+  const auto drain = [&](const Store& from) {
+    const SubscriptionOptions options{
+        .category = "order", .ordering = Ordering::none, .retry = quick_retries};
+    Subscription::start(from, "bill", picky_bill, options)->drain(patiently()).value();
+  };
+  const auto redrive = [&] {
+    is_mended = true;
+    Outbox(store, "bill").redrive_all().value();
+    drain(store);
+  };
+  for (const char* number : {"1", "2"}) add(store, "order-1", number);
+  drain(store);
+  add(store, "cart", "removed");
+  drain(store);
+  REQUIRE(store.position() == 4);
+  const bool is_redriven_first = GENERATE(false, true);
+  if (is_redriven_first) redrive();
+  REQUIRE(delete_stream(store, "cart")->events == 1);
+  if (!is_redriven_first) redrive();
+  back_up(store, backups).value();
+
+  const Store copy = restored({.until_position = 4});
+  drain(copy);
+  CHECK(payloads(events_in(copy, "bills")) == Texts{"2", "1"});
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
+#include <future>
 #include <thread>
 
 #include <rocksdb/db.h>
 
 #include <stela/relay.hpp>
+#include <stela/removal.hpp>
 
 #include "backup/fixture.hpp"
 #include "store/mark.hpp"
@@ -181,6 +183,33 @@ TEST_CASE_METHOD(Damaged, "repair does without the manifest, CURRENT or the mark
   }
 }
 
+TEST_CASE_METHOD(Damaged, "repair does without a file that the disk cannot read") {
+  make(usual);
+  const BadSector bad(file_like(GENERATE("MANIFEST", "stela.mark", ".sst")));
+  const Repaired repaired = repair(path, {.accept_loss = true}).value();
+  CHECK(repaired.outcome == Outcome::repaired);
+  CHECK(open_at(path).verify()->events == info.position.value);
+}
+
+TEST_CASE_METHOD(Damaged, "repair without the mark does not quietly end the history earlier") {
+  make([](const Store& store) {
+    usual(store);
+    flush(store);
+  });
+  fs::remove(path + "/stela.mark");
+  SECTION("the manifest tells the end") {
+    for (const char* family : {"outbox", "streams"}) fs::remove(tables[family].back());
+    CHECK(check_losses_are_exact(repair_with_loss()) == 60);
+  }
+  SECTION("nothing tells the end") {
+    fs::remove(file_like("MANIFEST"));
+    for (const char* family : {"outbox", "streams"}) {
+      fs::resize_file(tables[family].back(), fs::file_size(tables[family].back()) / 2);
+    }
+    CHECK_THAT(repair_with_loss().losses.at(0).text, Contains("any events after position"));
+  }
+}
+
 TEST_CASE_METHOD(Damaged,
                  "repair finds rows without their index, and events in two damaged copies") {
   make([](const Store& store) {
@@ -246,6 +275,48 @@ TEST_CASE_METHOD(Damaged, "repair keeps the store's identity when its only row i
   });
   flip(tables["default"].at(0), 10);
   check_repairs_fully();
+}
+
+TEST_CASE_METHOD(Damaged, "repair does not trust an older row of the identity") {
+  make(usual);
+  flip(tables["default"].back(), 10);
+  flip(path + "/stela.identity", 10);
+  CHECK_THAT(repair_with_loss().losses.at(0).text, Contains("the epoch starts over"));
+}
+
+TEST_CASE_METHOD(Damaged, "repair counts projections as lost if they cannot be built in full") {
+  const bool has_removals = GENERATE(false, true);
+  make([&](const Store& store) {
+    fill(store, 10);
+    store.commit(Commit().put("stela.view.0000000000000001.totals", "k", "v")).value();
+    if (has_removals) rewrite(store, Rewrite::Fate::removed, 3);
+    flush(store);
+    fill(store, 1);
+  });
+  fs::remove(file_like(".log"));
+  CHECK(repair_with_loss().losses.back().text.starts_with("what every projection") == has_removals);
+}
+
+TEST_CASE_METHOD(Damaged, "repair repeats an erasure whose purge was cut short") {
+  make([](const Store& store) {
+    store.append("ann", Expect::any, event_with("a secret")).value();
+    flush(store);
+    std::stop_source stop;
+    const auto stop_at_purge = [&](std::string_view stage, double) {
+      if (stage == "rewriting files") stop.request_stop();
+    };
+    // This thread is within a read, where an erasure is refused.
+    auto erased = std::async(std::launch::async, [&] {
+      return erase(store, {.streams = {"ann"}},
+                   {.progress = stop_at_purge, .stop = stop.get_token()});
+    });
+    REQUIRE(code_of(erased.get()) == ErrorCode::closed);
+    flush(store);
+  });
+  for (const char* family : {"outbox", "streams"}) fs::remove(tables[family].back());
+  repair_with_loss();
+  CHECK(events_in(open_at(path), "ann").at(0).type == erased_type);
+  for (const auto& [name, bytes] : files_in(path)) CHECK(bytes.find("secret") == std::string::npos);
 }
 
 TEST_CASE_METHOD(Damaged, "repair brings back nothing that was erased or removed") {

@@ -35,7 +35,10 @@ constexpr Help prune_help{"prune", "Delete all but the newest backups", R"(Examp
 constexpr Help restore_help{"restore", "Make a new store from a backup", R"(Examples:
   stela restore /backups/orders orders.db
   stela restore /backups/orders orders.db --until-position 1200
-  stela restore /backups/orders orders.db --until-time 2026-03-01T09:30:00Z)"};
+  stela restore /backups/orders orders.db --until-time 2026-03-01T09:30:00Z
+
+It cannot undo a delete or truncate that the backup already has, and refuses a point before one
+unless --backup names that backup.)"};
 
 constexpr Help repair_help{"repair", "Rebuild a damaged store from all that can be read of it",
                            R"(Examples:

@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/time_text.hpp"
+#include "operations/restore/removals.hpp"
 #include "operations/restore/rewind.hpp"
 #include "removal/erase.hpp"
 #include "store/audit.hpp"
@@ -74,6 +75,7 @@ Result<Position> write_until_point(const Shelf& shelf, const Catalog& catalog, c
   const Store whole = STELA_TRY(open_whole(source, OpenMode::read_only));
   const Result<Position> last = backup::find_cut(whole, options);
   if (!last) return located(fmt::format("backup {}", catalog.info.number), last.error());
+  STELA_TRY(rewind::check_removals_after(whole, *last, options, shelf, catalog.info.number, notes));
   STELA_TRY(backup::write_cut(whole, *last, draft.store(), options.progress));
 
   const Store store = STELA_TRY(open_whole(draft.store(), OpenMode::existing));
@@ -92,14 +94,27 @@ Result<Position> write_until_point(const Shelf& shelf, const Catalog& catalog, c
   return *last;
 }
 
+Result<void> write_whole(const Shelf& shelf, const Catalog& catalog, const Draft& draft,
+                         const RestoreOptions& options, rewind::Notes& notes) {
+  STELA_TRY(
+      backup::unpack(shelf, catalog, draft.store(), backup::Tables::copied, options.progress));
+  if (!options.until_position) return {};
+  // A removal takes no position, so one can lie between the backup's last event and its end.
+  const Store whole = STELA_TRY(open_whole(draft.store(), OpenMode::read_only));
+  STELA_TRY(rewind::check_removals_after(whole, catalog.info.position, options, shelf,
+                                         catalog.info.number, notes));
+  return whole.close();
+}
+
 /// Closes the store.
 Result<StoreInfo> begin_epoch(const std::string& folder, const BackupInfo& backup, Position last,
-                              std::string_view erasures) {
+                              std::string_view erasures, rewind::Notes& notes) {
   const Store store = STELA_TRY(open_whole(folder, OpenMode::existing));
   Identity identity = Engine::of(store).identity();
   ++identity.epoch;
   identity.forked_after = last;
-  STELA_TRY(removal::reapply_erasures(store, erasures));
+  rewind::note_projections(STELA_TRY(removal::reapply_erasures(store, erasures)), notes);
+  STELA_TRY(rewind::note_freed_ids(erasures, last, notes));
   Commit commit;
   audit(store, commit, "restore",
         fmt::format("backup {}, until position {}", backup.number, identity.forked_after));
@@ -134,10 +149,10 @@ Result<Restored> restore(const std::string& folder, const std::string& path,
   if (options.until_time || options.until_position.value_or(last) < last) {
     last = STELA_TRY(write_until_point(shelf, catalog, draft, options, restored.notes));
   } else {
-    STELA_TRY(
-        backup::unpack(shelf, catalog, draft.store(), backup::Tables::copied, options.progress));
+    STELA_TRY(write_whole(shelf, catalog, draft, options, restored.notes));
   }
-  restored.store = STELA_TRY(begin_epoch(draft.store(), catalog.info, last, erasures));
+  restored.store =
+      STELA_TRY(begin_epoch(draft.store(), catalog.info, last, erasures, restored.notes));
   if (restored.store.position > restored.store.forked_after) {
     restored.notes.emplace_back(
         "Events that were erased later are erased here too, and the notices of that follow the "

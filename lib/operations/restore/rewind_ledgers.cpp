@@ -6,7 +6,7 @@
 #include "delivery/records.hpp"
 #include "delivery/table_names.hpp"
 #include "operations/restore/rewind.hpp"
-#include "store/backup/write_notes.hpp"
+#include "store/backup/effect_key.hpp"
 #include "store/removal/rewrite.hpp"
 
 namespace stela::rewind {
@@ -14,6 +14,7 @@ namespace {
 
 using namespace delivery;
 using backup::Effect;
+using backup::EffectKey;
 using Cursors = std::map<std::string, delivery::Cursor, std::less<>>;
 using Mark = consume::SubscriptionSink::Mark;
 
@@ -44,11 +45,6 @@ Result<void> scan_owned(const RowEditor& rows, TableName table, const Cursors& c
   });
 }
 
-Result<Mark> decode_mark(std::string_view key, std::string_view row) {
-  if (Mark mark; detail::decode_plain(row, mark)) return mark;
-  return detail::unreadable_row(handled_table.name, key);
-}
-
 /// A row about a range is keyed by its last number. This cuts the range off at `last`.
 Result<void> cut_range(const RowEditor& rows, const RowName& name, std::string_view row,
                        std::uint64_t last) {
@@ -67,31 +63,18 @@ Result<void> cut_settlement(const RowEditor& rows, const RowName& name, std::str
   return cut_range(rows, name, row, head.value);
 }
 
-/// A row of `effects_table`.
-struct Work {
-  Position committed;
-  Effect effect;
-  /// Of the row that marks it as done.
-  std::string_view key;
-
-  static Work of(std::string_view key) {
-    return {sortable_suffix(key.substr(0, key_number_bytes)),
-            static_cast<Effect>(key[key_number_bytes]), key.substr(key_number_bytes + 1)};
-  }
-};
-
 /// Puts back the marks of work that still stands, for the events that `is_repeated`.
 Result<void> restore_marks(
     const RowEditor& rows,
     const std::function<bool(std::string_view owner, const Mark&)>& is_repeated) {
   return rows.scan(backup::effects_table,
                    [&](const RowName& name, std::string_view row) -> Result<void> {
-                     const Work work = Work::of(name.key);
+                     const EffectKey work = EffectKey::of(name.key);
                      if (work.effect != Effect::subscription ||
-                         !is_repeated(owner_of(work.key), STELA_TRY(decode_mark(work.key, row)))) {
+                         !is_repeated(work.owner(), STELA_TRY(Mark::decode(work.mark_key, row)))) {
                        return {};
                      }
-                     return rows.put(row_of(handled_table, work.key), row);
+                     return rows.put(row_of(handled_table, work.mark_key), row);
                    });
 }
 
@@ -155,16 +138,16 @@ Result<void> handlers(const RowEditor& rows, Notes& notes) {
   std::map<std::string, std::uint64_t> messages_again;
   STELA_TRY(rows.scan(backup::effects_table,
                       [&](const RowName& name, std::string_view row) -> Result<void> {
-                        const Work work = Work::of(name.key);
+                        const EffectKey work = EffectKey::of(name.key);
                         if (work.committed <= end) return {};
                         STELA_TRY(rows.erase(name));
-                        const std::string owner(owner_of(work.key));
+                        const std::string owner(work.owner());
                         if (work.effect == Effect::inbox) {
                           ++messages_again[owner];
-                          return rows.erase(row_of(inbox_table, work.key));
+                          return rows.erase(row_of(inbox_table, work.mark_key));
                         }
-                        STELA_TRY(rows.erase(row_of(handled_table, work.key)));
-                        const Mark mark = STELA_TRY(decode_mark(work.key, row));
+                        STELA_TRY(rows.erase(row_of(handled_table, work.mark_key)));
+                        const Mark mark = STELA_TRY(Mark::decode(work.mark_key, row));
                         const auto cursor = cursors.find(owner);
                         if (cursor == cursors.end() || mark.position > end) return {};
                         ++events_again[owner];

@@ -59,15 +59,17 @@ Result<void> aggregates(const RowEditor& rows) {
 
 Result<void> projections(const RowEditor& rows, Notes& notes) {
   const Store& store = rows.store();
-  const bool has_removals = STELA_TRY(count_removed(store)) > 0;
+  const std::string_view caveat =
+      STELA_TRY(count_removed(store)) == 0
+          ? ""
+          : " It will be incomplete: all that it knew of removed events is lost.";
   for (const std::string& name : STELA_TRY(consume::projection_names(store))) {
     auto record =
         STELA_TRY(consume::read_projection(store, name)).value_or(consume::ProjectionRecord());
     STELA_TRY(drop_if_ahead(rows, record.next));
     if (STELA_TRY(drop_if_ahead(rows, record.live))) {
-      notes.push_back(
-          fmt::format("The projection {} is built anew when it next starts{}.", excerpt(name),
-                      has_removals ? ", without the events that retention has removed" : ""));
+      notes.push_back(fmt::format("The projection {} is built anew when it next starts.{}",
+                                  excerpt(name), caveat));
     }
     Commit commit;
     consume::put_projection(commit, name, record);

@@ -73,11 +73,7 @@ Result<void> check_ends_commit(const View& view, Position position) {
 
 /// Without those events, nothing says which version each of their streams was at.
 Result<void> check_nothing_removed_after(const View& view, Position point) {
-  Position removed;
-  STELA_TRY(for_each_segment(view, point + 1, view.last, [&](const Segment& segment) {
-    if (segment.is_removed()) removed = segment.last_position();
-    return Result<void>();
-  }));
+  const Position removed = STELA_TRY(Removed::read(view.database)).highest;
   if (removed <= point) return {};
   return make_error(
       ErrorCode::bad_input,
@@ -136,6 +132,14 @@ Result<Position> find_cut(const Store& whole, const RestoreOptions& options) {
     STELA_TRY(check_ends_commit(view, point));
     STELA_TRY(check_no_rows_after(view, point, options.until_time));
     return point;
+  });
+}
+
+Result<Time> commit_time_at(const Store& whole, Position position) {
+  if (position == 0) return Time::min();
+  return Engine::of(whole).with_view([&](const View& view) -> Result<Time> {
+    RunCursor runs(view.database, Access::keyed);
+    return STELA_TRY(runs.at(position))->head.commit_time;
   });
 }
 

@@ -25,6 +25,14 @@ Error failure(std::string_view action, const std::string& path) {
   return error;
 }
 
+/// A bad sector, or a checksum or structure that the file system finds wrong, is damage.
+Error read_failure(std::string_view action, const std::string& path) {
+  const bool is_damage = errno == EIO || errno == EBADMSG || errno == EUCLEAN;
+  Error error = failure(action, path);
+  if (is_damage) error.code = ErrorCode::damaged;
+  return error;
+}
+
 Result<FileDescriptor> create_file(const std::string& path, mode_t mode) {
   FileDescriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
   if (!file) return failure("create", path);
@@ -42,7 +50,7 @@ Result<Digest> digest_pieces(const FileDescriptor& file, const std::string& path
   GiveWay give_way;
   for (std::uint64_t offset = 0;;) {
     const ssize_t got = ::pread(file.get(), piece.data(), piece.size(), static_cast<off_t>(offset));
-    if (got < 0) return failure("read", path);
+    if (got < 0) return read_failure("read", path);
     if (got == 0) return Digest{offset, XXH3_64bits_digest(&state)};
     XXH3_64bits_update(&state, piece.data(), got);
     give_way.offer();
@@ -128,7 +136,7 @@ Result<FileDescriptor> open_file(const std::string& path) {
   FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file) return file;
   if (errno == ENOENT) return make_error(ErrorCode::damaged, "{} is missing", path);
-  return failure("open", path);
+  return read_failure("open", path);
 }
 
 Result<std::string> read_at(const FileDescriptor& file, const std::string& path,
@@ -138,7 +146,7 @@ Result<std::string> read_at(const FileDescriptor& file, const std::string& path,
   while (filled < size) {
     const ssize_t got = ::pread(file.get(), bytes.data() + filled, size - filled,
                                 static_cast<off_t>(offset + filled));
-    if (got < 0) return failure("read", path);
+    if (got < 0) return read_failure("read", path);
     if (got == 0) break;
     filled += got;
   }

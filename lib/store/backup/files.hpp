@@ -51,7 +51,7 @@ Result<void> rename_file(const std::string& from, const std::string& to);
 /// Leaves what it cannot remove.
 void remove_tree(const std::string& path);
 
-/// A missing file is `damaged`.
+/// In all of these, a file that is missing or that the disk cannot read is `damaged`.
 Result<FileDescriptor> open_file(const std::string& path);
 /// Fewer bytes at the file's end.
 Result<std::string> read_at(const FileDescriptor& file, const std::string& path,

@@ -80,7 +80,8 @@ Result<void> Shelf::read_catalogs() {
     if (!number) continue;
     const std::string path = path_in(folder_, name);
     const Result<std::string> bytes = read_file(path);
-    if (!bytes && !size_of(path)) continue;  // pruned meanwhile
+    std::error_code error;
+    if (!bytes && !std::filesystem::exists(path, error) && !error) continue;  // pruned meanwhile
     Result<Catalog> catalog = bytes ? Catalog::decode(*bytes, path) : bytes.error();
     if (!catalog && catalog.error().code != ErrorCode::damaged) return std::move(catalog).error();
     Catalog& added = catalogs_.emplace_back(catalog ? *catalog : Catalog());

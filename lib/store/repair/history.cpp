@@ -139,8 +139,22 @@ class History::Merge {
 Result<void> History::gather(const std::string& scratch, const StageProgress& progress) {
   STELA_TRY(scratch_.create(scratch));
   last_ = remains_.synced_position();
+  // The manifest knows the last key of a file that is lost.
+  for (const Hole& hole : remains_.holes(Family::outbox)) {
+    if (!hole.last || hole.last->key.size() != key_number_bytes) continue;
+    last_ = std::max<Position>(last_, sortable_suffix(hole.last->key));
+  }
   STELA_TRY(survey_outbox(progress));
   return sort_streams(progress);
+}
+
+bool History::may_have_gone_on() const {
+  const auto is_endless = [](const Hole& hole) { return !hole.last; };
+  // A file of which nothing can be read counts as one of rows, and may have been the outbox's.
+  const auto is_anything = [](const Hole& hole) { return !hole.last && hole.first.key.empty(); };
+  return !remains_.has_mark() && (remains_.has_broken_log() ||
+                                  std::ranges::any_of(remains_.holes(Family::outbox), is_endless) ||
+                                  std::ranges::any_of(remains_.holes(Family::tables), is_anything));
 }
 
 Result<void> History::survey_outbox(const StageProgress& progress) {

@@ -28,6 +28,8 @@ class History {
 
   /// The highest that the store is known to have had.
   Position last() const { return last_; }
+  /// Whether there may have been later events, of which nothing is left.
+  bool may_have_gone_on() const;
   /// Returns how many events were taken from `streams`.
   Result<std::uint64_t> walk(const Visitors& visit) const;
 

@@ -53,6 +53,11 @@ Result<void> Patches::plan(const std::string& scratch, const StageProgress& prog
   };
   events_from_streams_ = STELA_TRY(history_.walk({note_segment, note_missing}));
   last_sure_ = history_.last();
+  if (history_.may_have_gone_on()) {
+    losses_.push_back({.text = fmt::format("any events after position {}, since nothing tells "
+                                           "where the store ended",
+                                           last_sure_)});
+  }
   if (in_missing_ == 0 && in_gaps_ == in_stubs_) return {};
 
   // Stubs count the removed events too, so they can tell whether the missing ones were all removed.

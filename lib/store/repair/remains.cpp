@@ -71,27 +71,35 @@ struct ComesLater {
 
 Result<void> Remains::read(const std::string& folder, const StageProgress& progress) {
   const std::vector<std::string> names = STELA_TRY(backup::names_in(folder));
-  const bool is_mark_known = STELA_TRY(read_mark(folder));
+  STELA_TRY(read_mark(folder));
   STELA_TRY(read_manifest(folder, names));
   STELA_TRY(read_tables(folder, names, progress));
   if (manifest_.is_sound) mark_.oldest_wal = manifest_.first_log;
-  STELA_TRY(log_.read(folder, mark_, is_mark_known));
+  STELA_TRY(log_.read(folder, mark_, has_mark_));
   if (log_.damage()) damage_.push_back(*log_.damage());
   return {};
 }
 
-Result<bool> Remains::read_mark(const std::string& folder) {
+Result<std::optional<std::string>> Remains::read_if_sound(const std::string& path) {
+  Result<std::string> bytes = backup::read_file(path);
+  if (bytes) return *std::move(bytes);
+  if (bytes.error().code != ErrorCode::damaged) return bytes.error();
+  damage_.push_back(bytes.error().message);
+  return std::nullopt;
+}
+
+Result<void> Remains::read_mark(const std::string& folder) {
+  if (!STELA_TRY(read_if_sound(path_in(folder, Mark::file_name)))) return {};
   const Result<Mark> mark = Mark::read(folder);
+  has_mark_ = mark.has_value();
   if (mark) {
     mark_ = *mark;
-  } else if (mark.error().code == ErrorCode::not_found) {
-    damage_.push_back(path_in(folder, Mark::file_name) + " is missing");
   } else if (mark.error().code == ErrorCode::damaged) {
     damage_.push_back(mark.error().message);
   } else {
     return mark.error();
   }
-  return mark.has_value();
+  return {};
 }
 
 Result<void> Remains::read_manifest(const std::string& folder,
@@ -112,7 +120,9 @@ Result<void> Remains::read_manifest(const std::string& folder,
   if (highest != UINT64_MAX)
     damage_.push_back(path_in(folder, "CURRENT") + " is missing or damaged");
   const std::string path = path_in(folder, chosen);
-  manifest_ = Manifest::parse(STELA_TRY(backup::read_file(path)));
+  const std::optional<std::string> bytes = STELA_TRY(read_if_sound(path));
+  if (!bytes) return {};
+  manifest_ = Manifest::parse(*bytes);
   if (manifest_.is_cut_short(mark_)) manifest_.is_sound = false;
   if (!manifest_.is_sound) damage_.push_back(path + " is damaged or cut short");
   return {};
@@ -130,7 +140,8 @@ Result<void> Remains::read_tables(const std::string& folder, const std::vector<s
   }
   backup::Meter meter(progress, "reading", bytes);
   for (const auto& [number, path] : paths) {
-    STELA_TRY(backup::open_file(path));
+    const auto opened = backup::open_file(path);
+    if (!opened && opened.error().code != ErrorCode::damaged) return opened.error();
     const std::uint64_t size = backup::size_of(path).value_or(0);
     const auto listed = manifest_.tables.find(number);
     const TableFile& file = tables_.emplace_back(

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,19 +36,24 @@ class Remains {
   bool has_broken_log() const { return log_.damage().has_value(); }
   /// Otherwise nothing tells whether a whole file is missing.
   bool has_manifest() const { return manifest_.is_sound; }
+  /// Otherwise nothing tells whether a whole log file is missing.
+  bool has_mark() const { return has_mark_; }
   /// 0 if the mark is lost.
   Position synced_position() const { return mark_.synced.position; }
   /// What is wrong with the files, for people.
   const std::vector<std::string>& damage() const { return damage_; }
 
  private:
-  Result<bool> read_mark(const std::string& folder);
+  /// Nothing if the file is missing or the disk cannot read it, which is noted as damage.
+  Result<std::optional<std::string>> read_if_sound(const std::string& path);
+  Result<void> read_mark(const std::string& folder);
   Result<void> read_manifest(const std::string& folder, const std::vector<std::string>& names);
   Result<void> read_tables(const std::string& folder, const std::vector<std::string>& names,
                            const StageProgress& progress);
   void add_hole(Family family, const Hole& hole);
 
   Mark mark_;
+  bool has_mark_ = false;
   Manifest manifest_;
   LogRemains log_;
   std::vector<TableFile> tables_;

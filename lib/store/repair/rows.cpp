@@ -5,7 +5,6 @@
 
 #include "base/errors.hpp"
 #include "store/backup/write_notes.hpp"
-#include "store/repair/identity_copy.hpp"
 
 namespace stela::salvage {
 namespace {
@@ -82,12 +81,6 @@ Result<void> Rows::survey() {
   });
 }
 
-std::optional<Identity> Rows::identity(const std::string& folder) const {
-  if (identity_ && !is_identity_doubtful_) return identity_;
-  const std::optional<Identity> copy = read_identity_copy(folder);
-  return copy ? copy : identity_;
-}
-
 bool Rows::may_lack(std::string_view prefix) const {
   return remains_.has_broken_log() ||
          std::ranges::any_of(remains_.holes(Family::tables),
@@ -115,6 +108,10 @@ std::vector<Loss> Rows::losses(bool has_removals) const {
     losses.push_back({.text = fmt::format("older rows in those ranges, {} in all, since they may "
                                           "have been changed or deleted later",
                                           dropped_)});
+  }
+  if (has_removals && drops_projections()) {
+    losses.push_back({.text = "what every projection knew of the events that retention has "
+                              "removed, since all are built anew from those that are left"});
   }
   if (has_removals && has_erasures_ && !remains_.holes(Family::ids).empty()) {
     losses.push_back({.text = "the ids of some events that were erased and then removed, so an "

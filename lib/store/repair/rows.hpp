@@ -17,8 +17,10 @@ class Rows {
 
   Result<void> survey();
 
-  /// Its row, or else the copy in `folder`.
-  std::optional<Identity> identity(const std::string& folder) const;
+  /// As its latest row that can be read has it.
+  const std::optional<Identity>& identity() const { return identity_; }
+  /// A later row of it may be lost.
+  bool is_identity_doubtful() const { return is_identity_doubtful_; }
   /// Whether a row may be missing from a table whose name starts with `prefix`.
   bool may_lack(std::string_view prefix) const;
   bool drops_projections() const;

@@ -136,10 +136,18 @@ class Rebuild {
 
  private:
   Identity find_identity() {
-    if (std::optional<Identity> identity = rows_.identity(folder_)) return *std::move(identity);
-    add_losses(
-        {{.text =
-              "the store's id and source, so events get other generated ids and another source"}});
+    const std::optional<Identity>& row = rows_.identity();
+    if (row && !rows_.is_identity_doubtful()) return *row;
+    if (std::optional<Identity> copy = read_identity_copy(folder_)) return *std::move(copy);
+    if (row) {
+      add_losses({{.text = fmt::format(
+                       "the store's latest epoch and source: the epoch starts over after {}, which "
+                       "an older record has, so followers may have seen it before",
+                       row->epoch)}});
+      return *row;
+    }
+    add_losses({{.text = "the store's id, source and epoch, so events get other generated ids and "
+                         "another source, and the epoch starts over"}});
     const Uuid id = Uuid::random();
     return {id, Identity::default_source(id.str())};
   }
@@ -157,6 +165,10 @@ class Rebuild {
     }
     if (rows_.drops_projections())
       notes.emplace_back("Projections are built anew when they next start.");
+    if (!remains_.has_mark()) {
+      notes.emplace_back(
+          "Without the mark, nothing tells whether the end of the log was missing too.");
+    }
     if (!remains_.has_manifest()) {
       notes.emplace_back(
           "Every table file in the folder was used. Without the manifest, nothing tells whether a "

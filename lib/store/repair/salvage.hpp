@@ -9,7 +9,7 @@ namespace stela::salvage {
 
 /// What the parts above the store must make up for.
 struct Aftermath {
-  /// Some streams may have lost their last versions.
+  /// Some streams may have lost their last versions, and the store its last positions.
   bool lost_events = false;
   /// Rows that say which events a relay has left behind may be missing.
   bool lost_lanes = false;
