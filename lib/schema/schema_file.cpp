@@ -6,6 +6,7 @@
 #include <memory>
 
 #include <flatbuffers/idl.h>
+#include <flatbuffers/util.h>
 
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
@@ -31,6 +32,16 @@ Result<std::string> read_text(const std::string& path) {
     return make_error(ErrorCode::bad_input, "{} is not UTF-8 text", path);
   }
   return text;
+}
+
+/// Why an included file could not be read, which the parser would not say.
+thread_local std::optional<Error> include_error;
+
+bool read_included(const char* path, bool /*binary*/, std::string* text) {
+  Result<std::string> read = read_text(path);
+  if (read) *text = *read;
+  if (!read) include_error = read.error();
+  return read.has_value();
 }
 
 std::string name_of(const flatbuffers::Definition& definition) {
@@ -81,7 +92,11 @@ Result<std::unique_ptr<flatbuffers::Parser>> parse(const std::string& path,
   options.binary_schema_builtins = true;
   options.no_warnings = true;
   auto parser = std::make_unique<flatbuffers::Parser>(options);
+  // The setting is the process's, but only Stela's own programs read schema files.
+  [[maybe_unused]] static const auto unlimited = flatbuffers::SetLoadFileFunction(read_included);
+  include_error.reset();
   if (!parser->Parse(text.c_str(), folders.data(), path.c_str())) {
+    if (include_error) return located(path, *include_error);
     return Error{ErrorCode::bad_input, std::string(trimmed(parser->error_))};
   }
   return parser;

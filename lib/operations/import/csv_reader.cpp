@@ -4,6 +4,7 @@
 
 #include "base/bytes.hpp"
 #include "base/errors.hpp"
+#include "operations/import/record_size.hpp"
 
 namespace stela {
 namespace {
@@ -38,11 +39,20 @@ std::size_t cell_size(std::string_view text, char separator) {
   return std::min(text.find_first_of(ends, size), text.size());
 }
 
+Error cells_too_long() {
+  return make_error(ErrorCode::limit_exceeded,
+                    "the row passes the limit of a payload, {} bytes; is a quote never closed?",
+                    limits::payload_bytes);
+}
+
 /// Copies a quoted cell with its doubled quotes made single, and returns where it is closed.
-std::size_t unescape(std::string_view text, std::string& cell) {
+Result<std::size_t> unescape(std::string_view text, std::string& cell) {
   std::size_t size = 0;
   for (std::size_t at = 0; at < text.size();) {
-    if (cell.size() < size + 8) cell.resize(2 * size + 512);
+    if (cell.size() < size + 8) {
+      if (size > limits::payload_bytes) return cells_too_long();
+      cell.resize(2 * size + 512);
+    }
     const std::size_t available = std::min<std::size_t>(8, text.size() - at);
     std::uint64_t word = 0;
     if (available == 8) {
@@ -70,7 +80,9 @@ std::size_t unescape(std::string_view text, std::string& cell) {
 Result<CsvReader::Cells> CsvReader::take_row(std::string_view& rest) {
   cells_.clear();
   if (!unescaped_.empty()) unescaped_.clear();
+  const std::size_t bytes_before = rest.size();
   do {
+    if (bytes_before - rest.size() > max_record_bytes) return record_too_long();
     if (cells_.size() == max_cells) {
       return make_error(ErrorCode::limit_exceeded, "the row has more cells than the limit of {}",
                         max_cells);
@@ -96,7 +108,7 @@ Result<std::string_view> CsvReader::take_quoted(std::string_view& rest) {
   std::size_t end = rest.find('"');
   std::string_view cell = rest.substr(0, end);
   if (end != std::string_view::npos && rest.substr(end + 1).starts_with('"')) {
-    end = unescape(rest, unescaped_.emplace_back());
+    end = STELA_TRY(unescape(rest, unescaped_.emplace_back()));
     cell = unescaped_.back();
   }
   if (end == std::string_view::npos) {

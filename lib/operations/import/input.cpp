@@ -15,6 +15,7 @@
 #include "base/file_descriptor.hpp"
 #include "base/text.hpp"
 #include "base/write_all.hpp"
+#include "operations/import/record_size.hpp"
 
 namespace stela {
 namespace {
@@ -49,12 +50,18 @@ Result<void> keep(const FileDescriptor& copy, std::string_view bytes) {
   return errno_error("cannot keep the input in a temporary file");
 }
 
-Result<Mapping> spool(const FileDescriptor& pipe) {
+/// Each record ends with a line or a brace. A pipe that has neither must not fill the disk.
+Result<Mapping> spool(const FileDescriptor& pipe, const std::string& label) {
   const FileDescriptor copy = STELA_TRY(nameless_file());
   Chunk chunk;
+  std::size_t unended_bytes = 0;
   while (const ssize_t size = ::read(pipe.get(), chunk.data(), chunk.size())) {
     if (size < 0) return errno_error("cannot read the input");
-    STELA_TRY(keep(copy, {chunk.data(), static_cast<std::size_t>(size)}));
+    const std::string_view bytes(chunk.data(), size);
+    const auto has = [&](char end) { return bytes.find(end) != std::string_view::npos; };
+    unended_bytes = has('\n') || has('\r') || has('}') ? 0 : unended_bytes + bytes.size();
+    if (unended_bytes > max_record_bytes) return located(label, record_too_long());
+    STELA_TRY(keep(copy, bytes));
   }
   return map(copy);
 }
@@ -108,7 +115,7 @@ Result<Input> Input::open(const std::string& path, const std::string& encoding) 
   const bool named = !standard && S_ISREG(status.st_mode);
   if (named) input.file_name_ = file_name_of(path);
 
-  Decoded text{STELA_TRY(named ? map(file) : spool(file)), true};
+  Decoded text{STELA_TRY(named ? map(file) : spool(file, input.label_)), true};
   if (!encoding.empty()) text = STELA_TRY(decode(text.utf8, encoding));
   input.mapping_ = text.utf8.bytes;
   input.mapped_bytes_ = text.utf8.size;

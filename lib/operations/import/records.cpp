@@ -2,12 +2,10 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "operations/import/record_size.hpp"
 
 namespace stela {
 namespace {
-
-/// An escape takes six bytes for one of the payload, and the attributes need room too.
-constexpr std::size_t max_record_bytes = 7 * limits::payload_bytes;
 
 bool is_json(const Input& input) {
   const std::string_view name = input.file_name();
@@ -30,11 +28,7 @@ Result<std::unique_ptr<RecordReader>> open_records(const Input& input, const Imp
 }
 
 Result<void> check_record_text(std::string_view text) {
-  if (text.size() > max_record_bytes) {
-    return make_error(ErrorCode::limit_exceeded,
-                      "the record has {} bytes; the limit of a payload is {}", text.size(),
-                      limits::payload_bytes);
-  }
+  if (text.size() > max_record_bytes) return record_too_long();
   if (is_utf8(text)) return {};
   return make_error(ErrorCode::bad_input,
                     "the text is not UTF-8; name its encoding with --encoding, such as "
