@@ -126,8 +126,17 @@ Result<void> History::merge(const History& other) {
     return std::ranges::count(other.revisions, ours) != 0;
   };
   const Layout in_use = revisions[current];
-  for (const Layout& theirs : other.revisions) {
+  for (auto next = other.revisions.begin(); next != other.revisions.end();) {
+    const Layout& theirs = *next++;
     if (std::ranges::count(revisions, theirs) != 0) continue;
+    // The other store's order says that it is older, even if only its names differ.
+    const auto successor =
+        std::find_first_of(revisions.begin(), revisions.end(), next, other.revisions.end());
+    if (successor != revisions.end() && risks(theirs, newest()).empty() &&
+        revisions.size() < max_revisions) {
+      revisions.insert(successor, theirs);
+      continue;
+    }
     const auto fork = std::find_if(revisions.rbegin(), revisions.rend(), is_shared);
     if (fork == revisions.rend()) {
       const std::string reasons = renames(newest(), theirs);

@@ -151,6 +151,33 @@ TEST_CASE_METHOD(Registry, "a malformed stored schema is damage") {
   CHECK(code_of(schema::stored_histories(store)) == ErrorCode::damaged);
 }
 
+TEST_CASE("a version takes no more than its limit of revisions") {
+  History full{"T", 1, std::vector(1000, with("a: int;"))};
+  CHECK_THAT(message_of(full.admit(with("a: int; b: int;"))), Contains("limit of 1000 revisions"));
+}
+
+TEST_CASE("merging in a revision from before a rename keeps the newer names") {
+  const std::string older = "a: int;";
+  const std::string shared = "b: int;";
+  const std::string latest = "b: int; c: int;";
+  History ours = history_of({shared});
+  REQUIRE(ours.merge(history_of({older, shared})));
+  CHECK(ours == history_of({older, shared}));
+
+  ours = history_of({shared, latest});
+  REQUIRE(ours.merge(history_of({older, shared})));
+  CHECK(ours.newest() == with(latest));
+  CHECK(ours.revisions.size() == 3);
+
+  ours = history_of({"z: int;", shared});
+  REQUIRE(ours.merge(history_of({"z: int;", older, shared})));
+  CHECK(ours == history_of({"z: int;", older, shared}));
+
+  ours = history_of({older});
+  REQUIRE(ours.merge(history_of({older, shared})));
+  CHECK(ours.newest() == with(shared));
+}
+
 TEST_CASE("histories merge if one revision reads the bytes of both") {
   const std::string first = "a: int;";
   const std::string second = "a: int; b: int;";
