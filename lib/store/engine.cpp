@@ -10,6 +10,7 @@
 #include "base/event_rules.hpp"
 #include "base/log.hpp"
 #include "store/close_at_exit.hpp"
+#include "store/commit_hook.hpp"
 #include "store/disk_guard.hpp"
 #include "store/memory_plan.hpp"
 #include "store/opening.hpp"
@@ -63,6 +64,8 @@ Result<Store> Engine::open(const std::string& path, StoreOptions options,
   return Store(std::shared_ptr<Engine>(engine.get(), [engine = engine](Engine*) mutable {
     // Even its destructor would write to the parent's files, and wait for threads that are absent.
     if (engine->is_inherited()) return keep_for_ever(std::move(engine));
+    // Closing waits for the commit that an inline projection is part of.
+    if (is_in_commit_hook()) return std::thread(&Engine::close_and_log, std::move(engine)).detach();
     std::exchange(engine, nullptr)->close_and_log();
   }));
 }
@@ -105,6 +108,9 @@ void Engine::set_database(std::shared_ptr<const Database> database) {
 
 Result<void> Engine::close(Deadline deadline) {
   if (is_inherited()) return {};
+  if (is_in_commit_hook()) {
+    return make_error(ErrorCode::bad_input, "an inline projection cannot close the store");
+  }
   // What closing stops may hold the last handle, and so call back.
   if (closing_thread_ == std::this_thread::get_id()) return {};
   const std::lock_guard lock(close_mutex_);

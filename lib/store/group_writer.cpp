@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/errors.hpp"
+#include "base/guarded.hpp"
 #include "base/prefetch.hpp"
 #include "store/amendment.hpp"
 #include "store/commit_codec.hpp"
@@ -89,7 +90,14 @@ void GroupWriter::acknowledge(std::span<Request* const> group, WrittenGroup writ
 Result<void> GroupWriter::write_group(std::span<Request* const> group) {
   durability_ = std::ranges::min(group, {}, &Request::durability)->durability;
   STELA_TRY(log_.set_bypassing(durability_ == Durability::deferred));
-  batch_.advance_clock(clock_ ? clock_() : Time(std::chrono::system_clock::now()));
+  const Result<Time> now = result_of("the store's clock", [&]() -> Result<Time> {
+    return clock_ ? clock_() : Time(std::chrono::system_clock::now());
+  });
+  if (!now) {
+    for (Request* request : group) request->error = now.error();
+    return {};
+  }
+  batch_.advance_clock(*now);
   HookList::Turn hooks(hooks_);
   if (hooks) hooks.admit_joiners({database_, identity_, written_});
   for (; !group.empty(); group = group.subspan(1)) {

@@ -49,6 +49,8 @@ void ProjectionThread::request_stop() {
 
 Result<void> ProjectionThread::stop(Deadline deadline) {
   request_stop();
+  // Within `apply` it cannot be waited for. It frees the name as it ends.
+  if (thread_.is_this_thread() || is_in_commit_hook()) return {};
   // A thread that hangs may yet write, so the name stays taken until it has ended.
   if (!thread_.join(deadline)) {
     return make_error(ErrorCode::timed_out, "the projection \"{}\" hangs in an event",
