@@ -5,11 +5,18 @@
 #include <stela/cloudevents.hpp>
 
 #include "base/json_writer.hpp"
+#include "base/text.hpp"
 #include "cloudevents/attributes.hpp"
 #include "cloudevents/payload.hpp"
 
 namespace stela {
 namespace {
+
+/// The store takes no other integer or boolean, but a view may come from anywhere.
+bool is_literal(std::string_view value) {
+  const auto number = parse_number<std::int64_t>(value);
+  return number ? std::to_string(*number) == value : value == "true" || value == "false";
+}
 
 /// Inlined, so that the names are copied as constants.
 class JsonAttributes {
@@ -30,7 +37,7 @@ class JsonAttributes {
   }
   void extension(const AttributeView& attribute) {
     json_.raw(",").string(attribute.name).raw(":");
-    if (attribute.kind == AttributeKind::string) {
+    if (attribute.kind == AttributeKind::string || !is_literal(attribute.value)) {
       json_.string(attribute.value);
     } else {
       json_.raw(attribute.value);

@@ -3,9 +3,14 @@
 #include <algorithm>
 #include <fstream>
 #include <sstream>
-#include <toml++/toml.h>
 
 #include "base/errors.hpp"
+
+// toml++ asserts what a file such as "[(" breaks, though it goes on to report the mistake. With
+// NDEBUG it would let the compiler assume those assertions.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
+#include <toml++/toml.h>
 
 namespace stela::config {
 namespace {

@@ -39,7 +39,8 @@ ByteReader entries_of(std::string_view block) {
 std::optional<std::string> decompress(std::string_view compressed, std::string_view dictionary) {
   ByteReader in(compressed);
   const std::uint64_t size = in.varint();
-  if (size > most_block_bytes) return std::nullopt;
+  constexpr std::uint64_t best_ratio = 255;
+  if (size > std::min(most_block_bytes, best_ratio * compressed.size())) return std::nullopt;
   std::string block(size, '\0');
   const auto length = [](std::string_view bytes) { return static_cast<int>(bytes.size()); };
   const int made =
