@@ -51,6 +51,7 @@ TEST_CASE("a seed plays the same history, whatever its store has been through") 
   Stage one;
   Stage other;
   std::vector<std::uint64_t> digests;
+  digests.reserve(count);
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     digests.push_back(play(one, seed, tally).digest);
   }
