@@ -53,9 +53,10 @@ class RunSource {
 
   void consider_reading_ahead(Position position) {
     static const bool has_second_core = std::thread::hardware_concurrency() > 1;
-    const std::uint64_t event_bytes = consecutive_bytes_ / consecutive_events_;
+    // A gap has many events in a few bytes.
+    const auto event_bytes = std::max<std::uint64_t>(consecutive_bytes_ / consecutive_events_, 1);
     if (has_second_core && event_bytes < slice_bytes &&
-        last_.value - position.value > long_read_bytes / event_bytes) {
+        last_ > position + long_read_bytes / event_bytes) {
       ahead_ = std::make_unique<ReadAhead>(database_, position, last_, slice_bytes / event_bytes);
     }
   }

@@ -29,6 +29,7 @@ ReadAhead::~ReadAhead() {
 }
 
 const Run* ReadAhead::at(Position position) {
+  if (position > last_) return nullptr;  // a read with a limit has met removed events
   const auto pass_earlier_runs = [&] {
     while (!runs_.empty() && runs_.front().head.position < position) runs_ = runs_.subspan(1);
   };

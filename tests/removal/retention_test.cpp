@@ -65,6 +65,16 @@ TEST_CASE_METHOD(RelayFixture, "reading what has been removed says so") {
   CHECK(store.append("a", 3, event_with("4"))->position == 6);
 }
 
+TEST_CASE("a read with a limit goes on past removed events") {
+  const std::size_t removed = GENERATE(1, 100);
+  const Store store = Store::in_memory().value();
+  store.append("kept", Expect::any, event_with("first")).value();
+  store.append("gone", Expect::any, std::vector(removed, event_with(""))).value();
+  store.append("kept", Expect::any, event_with("last")).value();
+  REQUIRE(delete_stream(store, "gone").value().events == removed);
+  CHECK(payloads(events_of(store, {.from = 2, .limit = 1, .skip_removed = true})) == Texts{"last"});
+}
+
 TEST_CASE_METHOD(RelayFixture, "retention keeps what a stopped relay has yet to publish") {
   append("aabab");
   transport->reject(2);
