@@ -40,6 +40,10 @@ Result<std::string> absolute_folder(const std::string& path) {
   return folder;
 }
 
+bool is_claim(const std::shared_ptr<Companion>& companion) {
+  return dynamic_cast<const NameClaim*>(companion.get()) != nullptr;
+}
+
 void remove_folder(const std::string& folder) {
   std::error_code ignored;
   std::filesystem::remove_all(folder, ignored);
@@ -166,7 +170,15 @@ Result<Store> open_bare_in_memory(StoreOptions options) {
 
 Result<void> attach(const Store& store, const std::string& name,
                     std::shared_ptr<Companion> companion) {
-  return Engine::of(store).publisher().attach(name, std::move(companion));
+  using namespace std::chrono_literals;
+  Publisher& publisher = Engine::of(store).publisher();
+  // An erasure or an operator may claim the name at any moment, which must not fail a start.
+  const Deadline deadline = Deadline::clock::now() + 10s;
+  while (!is_claim(companion) && is_claim(STELA_TRY(publisher.find_or_attach(name, companion))) &&
+         Deadline::clock::now() < deadline) {
+    std::this_thread::sleep_for(1ms);
+  }
+  return publisher.attach(name, std::move(companion));
 }
 
 void detach(const Store& store, const std::string& name) {

@@ -1,5 +1,6 @@
 // Closing while everything that a store can do is under way.
 
+#include <future>
 #include <mutex>
 #include <random>
 #include <sys/socket.h>
@@ -16,6 +17,7 @@
 #include "base/write_all.hpp"
 #include "consume/queue.hpp"
 #include "operations/socket/client.hpp"
+#include "relay/ledger_change.hpp"
 #include "support/patience.hpp"
 #include "support/process.hpp"
 #include "support/servers/port.hpp"
@@ -204,6 +206,21 @@ TEST_CASE("closing with everything in flight ends each call with closed, and los
   for (const BackupInfo& backup : check_backups(shelf / "backups").value()) {
     CHECK(backup.damage == "");
   }
+}
+
+TEST_CASE("a relay that starts while its ledger is being changed waits for that") {
+  const Store store = Store::in_memory({.memory_budget = small_budget}).value();
+  const auto start = [&] {
+    return outcome_of(Relay::start(store, "out", std::make_shared<Discarding>()));
+  };
+  REQUIRE(start());
+  std::future<Result<void>> started;
+  REQUIRE(with_stopped_ledger(store, "out", [&](delivery::Ledger& /*ledger*/) -> Result<void> {
+    started = std::async(std::launch::async, start);
+    CHECK(started.wait_for(50ms) == std::future_status::timeout);
+    return {};
+  }));
+  CHECK(started.get());
 }
 
 }  // namespace
