@@ -56,7 +56,6 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role
                                                  const std::shared_ptr<rocksdb::FileSystem>& files,
                                                  std::size_t memory_budget) {
   auto database = std::make_unique<Database>();
-  database->follows_ = role == Role::follower;
   database->env_ = rocksdb::NewCompositeEnv(files);
   auto [options, stream_memtables, families] = tune(memory_budget);
   database->stream_memtables_ = std::move(stream_memtables);
@@ -71,13 +70,17 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role
   rocksdb::DB* db = nullptr;
   rocksdb::Status status;
   if (role == Role::follower) {
-    options.max_open_files = -1;  // an open file stays readable after the writer has deleted it
+    options.max_open_files = -1;  // they are all pinned anyway
     status =
         rocksdb::DB::OpenAsSecondary(options, folder, folder, families, &database->handles_, &db);
   } else {
     status = rocksdb::DB::Open(options, folder, families, &database->handles_, &db);
   }
   database->db_.reset(db);
+  // This is all that RocksDB says, whatever keeps it from opening that file.
+  if (status.IsInvalidArgument() && status.ToString().find("Direct I/O") != std::string::npos) {
+    return make_error(ErrorCode::io, "cannot open {}/CURRENT", folder);
+  }
   // The mark has shown that this is a store, so whatever is not found has been lost.
   if (status.IsPathNotFound() || status.IsNotFound() || status.IsInvalidArgument()) {
     return Error{ErrorCode::damaged, status.ToString()};
@@ -186,6 +189,18 @@ std::uint64_t Database::table_file_bytes() const {
   return bytes;
 }
 
+std::uint64_t Database::working_bytes() const {
+  std::uint64_t unflushed = 0;
+  db_->GetAggregatedIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &unflushed);
+  std::uint64_t largest = 0;
+  for (auto* family : handles_) {
+    std::uint64_t bytes = 0;
+    db_->GetIntProperty(family, rocksdb::DB::Properties::kLiveSstFilesSize, &bytes);
+    largest = std::max(largest, bytes);
+  }
+  return unflushed + unflushed / 2 + largest;
+}
+
 void Database::cancel_compacting() const { compacting_cancelled_ = true; }
 
 Result<void> Database::merge_small_files() const {
@@ -205,9 +220,17 @@ Result<void> Database::merge_small_files() const {
 }
 
 Result<void> Database::verify_checksums() const {
-  const rocksdb::Status status = db_->VerifyChecksum();
-  // It opens each file anew, and a live writer may have merged one away. Cursors still read that.
-  return follows_ && status.IsPathNotFound() ? Result<void>() : checked(status);
+  Result<void> verified = checked(db_->VerifyChecksum());
+  if (verified) return verified;
+  // RocksDB takes a file whose size it fails to learn for an empty one.
+  constexpr std::string_view seems_empty = "(0 bytes) to be an sstable: ";
+  const std::string& message = verified.error().message;
+  const std::size_t found = message.find(seems_empty);
+  if (found == std::string::npos) return verified;
+  const std::string path = message.substr(found + seems_empty.size());
+  std::uint64_t bytes = 0;
+  if (env_->GetFileSize(path, &bytes).ok() && bytes == 0) return verified;
+  return make_error(ErrorCode::io, "cannot measure {}", path);
 }
 
 Result<void> Database::catch_up() const { return checked(db_->TryCatchUpWithPrimary()); }

@@ -106,6 +106,8 @@ class Database {
   /// Of the table files and the manifest in use.
   Result<std::set<std::string>> live_file_names() const;
   std::uint64_t table_file_bytes() const;
+  /// The disk that it takes to flush, and then to rewrite the largest family.
+  std::uint64_t working_bytes() const;
   /// Also those that RocksDB would leave for hours, such as a log that was empty at the opening.
   Result<void> delete_unused_files() const;
   /// Ends a `compact` on another thread.
@@ -128,7 +130,6 @@ class Database {
     return handles_[static_cast<std::size_t>(family)];
   }
 
-  bool follows_ = false;
   mutable std::atomic<bool> compacting_cancelled_ = false;
   std::shared_ptr<Tidier> tidier_;
   std::shared_ptr<StallWatch> stall_watch_;

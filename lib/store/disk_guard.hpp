@@ -9,13 +9,13 @@
 
 namespace stela {
 
-/// Refuses appends while the disk is nearly full, so that flushes and cursors still find room.
+class Database;
+
+/// Refuses appends while the disk is nearly full, so that flushes, merges and cursors still find
+/// room.
 class DiskGuard {
  public:
-  DiskGuard(std::string folder, const StoreOptions& options)
-      : folder_(std::move(folder)),
-        reserve_(options.min_free_disk_bytes),
-        memory_budget_(options.memory_budget) {}
+  DiskGuard(std::string folder, const StoreOptions& options, const Database& database);
 
   struct Space {
     std::uint64_t free_bytes = 0;
@@ -37,8 +37,14 @@ class DiskGuard {
   std::string folder_;
   std::optional<std::uint64_t> reserve_;
   std::uint64_t memory_budget_;
+  const Database& database_;
+  std::uint64_t working_bytes_;
+  /// At most this much has been appended since `working_bytes_` was measured.
+  std::uint64_t admitted_ = 0;
   /// What may be appended before the disk is asked again.
   std::uint64_t allowance_ = 0;
 };
+
+Result<DiskGuard::Space> disk_space(const Store& store);
 
 }  // namespace stela

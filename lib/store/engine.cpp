@@ -235,7 +235,9 @@ Result<void> replace_identity(const Store& store, Identity identity) {
 }
 
 Result<void> check_disk(const Store& store) {
-  return DiskGuard(Engine::of(store).folder(), options_of(store)).admit(1);
+  return Engine::of(store).with_view([&](const View& view) {
+    return DiskGuard(folder_of(store), options_of(store), view.database).admit(1);
+  });
 }
 
 const std::string& folder_of(const Store& store) { return Engine::of(store).folder(); }

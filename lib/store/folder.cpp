@@ -116,6 +116,12 @@ Result<void> sync_folder(rocksdb::FileSystem& files, const std::string& folder) 
   return checked(directory->Close({}, nullptr));
 }
 
+Result<void> sync_what_was_read(const FileDescriptor& file, const std::string& path) {
+  // EROFS and EINVAL come from file systems that cannot have unsynced data.
+  if (::fdatasync(file.get()) == 0 || errno == EROFS || errno == EINVAL) return {};
+  return errno_error("cannot sync " + path);
+}
+
 Result<Mark> read_existing_mark(const std::string& folder) {
   const Mark mark = STELA_TRY(read_mark(folder));
   if (mark.created) return mark;

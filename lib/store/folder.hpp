@@ -21,6 +21,9 @@ inline std::string path_in(std::string_view folder, std::string_view name) {
 
 Result<void> sync_folder(rocksdb::FileSystem& files, const std::string& folder);
 
+/// Makes durable what another process has written to `file`.
+Result<void> sync_what_was_read(const FileDescriptor& file, const std::string& path);
+
 /// The mark of a store whose creation has finished.
 Result<Mark> read_existing_mark(const std::string& folder);
 

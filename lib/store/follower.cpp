@@ -7,7 +7,6 @@
 #include "store/follower_files.hpp"
 #include "store/opening.hpp"
 #include "store/removal/removed.hpp"
-#include "store/repair/manifest.hpp"
 #include "store/run_cursor.hpp"
 
 namespace stela {
@@ -17,10 +16,6 @@ std::set<std::string> file_names(const std::string& folder) {
   std::vector<std::string> names;
   rocksdb::FileSystem::Default()->GetChildren(folder, {}, &names, nullptr).PermitUncheckedError();
   return {names.begin(), names.end()};
-}
-
-Error overtaken() {
-  return {ErrorCode::busy, "the writer changes the store faster than it can be opened"};
 }
 
 }  // namespace
@@ -43,7 +38,7 @@ Result<void> Follower::refresh() {
 
 Result<Head> Follower::advance() {
   if (database_) {
-    if (auto head = catch_up()) return head;
+    if (files_->advance().value_or(false) && database_->catch_up()) return read_head(*database_);
   }
   // Opening can lose a race with the writer. Among files that stand still, a failure is real.
   constexpr int max_attempts = 100;
@@ -55,24 +50,14 @@ Result<Head> Follower::advance() {
   }
 }
 
-Result<Head> Follower::catch_up() {
-  if (!STELA_TRY(files_->can_continue())) return overtaken();
-  STELA_TRY(database_->catch_up());
-  if (!STELA_TRY(files_->can_continue())) return overtaken();
-  return read_head(*database_);
-}
-
 Result<Head> Follower::reopen() {
   auto files = STELA_TRY(FollowerFiles::open(folder_));
-  STELA_TRY(salvage::check_listed_files(folder_, files->mark()));
-  auto database = Database::open(folder_, Database::Role::follower, files, memory_budget_);
-  if (STELA_TRY(files->is_outdated())) return overtaken();
-  STELA_TRY(files->log_status());
-  if (!database) return std::move(database).error();
-  const Head head = STELA_TRY(read_checked_head(**database, files->mark(), files->log()));
-  files->settle();
+  auto database =
+      STELA_TRY(Database::open(folder_, Database::Role::follower, files, memory_budget_));
+  STELA_TRY(files->check_all_tables_in_use(*database));
+  const Head head = STELA_TRY(read_checked_head(*database, files->mark(), files->log()));
   files_ = std::move(files);
-  database_ = *std::move(database);
+  database_ = std::move(database);
   on_database_(database_);
   return head;
 }

@@ -40,7 +40,6 @@ class Follower {
 
  private:
   Result<Head> advance();
-  Result<Head> catch_up();
   Result<Head> reopen();
   void follow();
 

@@ -1,69 +1,113 @@
 #include "store/follower_files.hpp"
 
+#include <rocksdb/db.h>
+
 #include "base/errors.hpp"
+#include "store/backup/live_files.hpp"
+#include "store/database.hpp"
 #include "store/folder.hpp"
 
 namespace stela {
 
+using rocksdb::IODebugContext;
+using rocksdb::IOOptions;
 using rocksdb::IOStatus;
 
 Result<std::shared_ptr<FollowerFiles>> FollowerFiles::open(const std::string& folder) {
   auto files = std::make_shared<FollowerFiles>(folder);
-  STELA_TRY(read_existing_mark(folder));
-  // Pinned before the mark and the manifest are read, so that both find the files they need.
-  STELA_TRY(files->log_.pin_files());
-  files->mark_ = STELA_TRY(read_existing_mark(folder));
+  STELA_TRY(files->capture());
   return files;
 }
 
 FollowerFiles::FollowerFiles(const std::string& folder)
     : FileSystemWrapper(FileSystem::Default()), folder_(folder), log_(folder) {}
 
-Result<bool> FollowerFiles::is_outdated() const {
-  const Mark now = STELA_TRY(Mark::read(folder_));
-  return now.bypass_changes != mark_.bypass_changes ||
-         (log_.first_broken() && now.oldest_wal != mark_.oldest_wal);
-}
-
-Result<bool> FollowerFiles::can_continue() {
+// The order matters. The mark names no log that was retired before the first pins. And the manifest
+// comes after the log, so it has every deferred commit that precedes a logged one.
+Result<void> FollowerFiles::capture() {
+  STELA_TRY(read_existing_mark(folder_));
   STELA_TRY(log_.pin_files());
-  return log_.files().size() == settled_files_ && !mark_.bypasses_log() &&
-         !STELA_TRY(is_outdated());
-}
-
-Result<void> FollowerFiles::advance_log() {
-  const std::size_t known_files = settled_files_;
+  mark_ = STELA_TRY(read_existing_mark(folder_));
   STELA_TRY(log_.pin_files());
   STELA_TRY(log_.advance(mark_));
+  log_files_ = log_.files().size();
+  if (STELA_TRY(is_log_overtaken())) {
+    return make_error(ErrorCode::busy, "the writer changes the store faster than it can be opened");
+  }
+  manifest_ = STELA_TRY(CheckedManifest::read(folder_));
+  tables_ = STELA_TRY(PinnedTables::open(folder_));
+  STELA_TRY(manifest_.check(mark_));
+  STELA_TRY(tables_.keep_listed(manifest_));
   // A synced file is only durable once its name is. Read-only volumes refuse, and have no need.
-  if (log_.files().size() != known_files) std::ignore = sync_folder(*target(), folder_);
+  std::ignore = sync_folder(*target(), folder_);
   return {};
 }
 
-// RocksDB lists the folder after it has read the manifest, and then replays the logs it finds.
-IOStatus FollowerFiles::GetChildren(const std::string& folder, const rocksdb::IOOptions& options,
-                                    std::vector<std::string>* names,
-                                    rocksdb::IODebugContext* debug) {
-  log_status_ = advance_log();
-  if (!log_status_) return IOStatus::IOError(log_status_.error().message);
-  IOStatus status = target()->GetChildren(folder, options, names, debug);
-  std::erase_if(*names, [](const std::string& name) { return wal_number(name).has_value(); });
-  for (const auto& [number, reader] : log_.files()) names->push_back(wal_name(number));
-  return status;
+/// Whether the log may stop short because a file was retired before it could be pinned.
+Result<bool> FollowerFiles::is_log_overtaken() const {
+  return log_.first_broken() && STELA_TRY(Mark::read(folder_)).oldest_wal != mark_.oldest_wal;
 }
 
-IOStatus FollowerFiles::NewSequentialFile(const std::string& path,
-                                          const rocksdb::FileOptions& options,
-                                          std::unique_ptr<rocksdb::FSSequentialFile>* result,
-                                          rocksdb::IODebugContext* debug) {
-  const auto number = wal_number(path);
-  if (!number) return target()->NewSequentialFile(path, options, result, debug);
-  *result = log_.contents(*number);
+Result<void> FollowerFiles::check_all_tables_in_use(const Database& database) const {
+  std::vector<rocksdb::LiveFileMetaData> in_use;
+  database.rocks().GetLiveFilesMetaData(&in_use);
+  std::map<std::string, std::uint64_t> unused = manifest_.tables();
+  for (const auto& file : in_use) unused.erase(path_in(folder_, file.relative_filename));
+  if (unused.empty()) return {};
+  for (const auto& [path, bytes] : unused) {
+    if (const auto sound = backup::check_table_file(path); !sound) {
+      return located(path, sound.error());
+    }
+  }
+  return make_error(ErrorCode::damaged, "{} is not the file that {} lists", unused.begin()->first,
+                    manifest_.path());
+}
+
+Result<bool> FollowerFiles::advance() {
+  STELA_TRY(log_.pin_files());
+  if (log_.files().size() != log_files_ || mark_.bypasses_log()) return false;
+  STELA_TRY(log_.advance(mark_));
+  return STELA_TRY(Mark::read(folder_)).bypass_changes == mark_.bypass_changes &&
+         !STELA_TRY(is_log_overtaken());
+}
+
+// RocksDB lists the folder to find the logs.
+IOStatus FollowerFiles::GetChildren(const std::string&, const IOOptions&,
+                                    std::vector<std::string>* names, IODebugContext*) {
+  names->clear();
+  for (const auto& [number, reader] : log_.files()) names->push_back(wal_name(number));
   return IOStatus::OK();
 }
 
-IOStatus FollowerFiles::DeleteFile(const std::string& path, const rocksdb::IOOptions&,
-                                   rocksdb::IODebugContext*) {
+IOStatus FollowerFiles::FileExists(const std::string& path, const IOOptions& options,
+                                   IODebugContext* debug) {
+  return path == manifest_.path() ? IOStatus::OK() : target()->FileExists(path, options, debug);
+}
+
+IOStatus FollowerFiles::GetFileSize(const std::string& path, const IOOptions&, std::uint64_t* bytes,
+                                    IODebugContext*) {
+  const auto found = manifest_.tables().find(path);
+  if (found == manifest_.tables().end()) return IOStatus::PathNotFound(path);
+  *bytes = found->second;
+  return IOStatus::OK();
+}
+
+IOStatus FollowerFiles::NewSequentialFile(const std::string& path, const rocksdb::FileOptions&,
+                                          std::unique_ptr<rocksdb::FSSequentialFile>* result,
+                                          IODebugContext*) {
+  const auto number = wal_number(path);
+  *result = number ? log_.contents(*number) : manifest_.contents(path);
+  return *result ? IOStatus::OK() : IOStatus::PathNotFound(path);
+}
+
+IOStatus FollowerFiles::NewRandomAccessFile(const std::string& path, const rocksdb::FileOptions&,
+                                            std::unique_ptr<rocksdb::FSRandomAccessFile>* result,
+                                            IODebugContext*) {
+  *result = tables_.contents(path);
+  return *result ? IOStatus::OK() : IOStatus::PathNotFound(path);
+}
+
+IOStatus FollowerFiles::DeleteFile(const std::string& path, const IOOptions&, IODebugContext*) {
   return IOStatus::NotSupported("a read-only store does not delete", path);
 }
 

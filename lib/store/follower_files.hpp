@@ -6,53 +6,61 @@
 
 #include <rocksdb/file_system.h>
 
+#include "store/checked_manifest.hpp"
+#include "store/pinned_tables.hpp"
 #include "store/wal_chain.hpp"
 
 namespace stela {
 
-/// The file system as a read-only RocksDB sees it, while another process may be writing: an
-/// unbroken, synced log, whose files stay readable even if the writer retires them.
+class Database;
+
+/// The file system as a read-only RocksDB sees it, while another process may be writing: the synced
+/// files of one moment, which stay readable whatever the writer does next. Only the log grows.
 class FollowerFiles final : public rocksdb::FileSystemWrapper {
  public:
+  /// It can fail for having lost a race with the writer.
   static Result<std::shared_ptr<FollowerFiles>> open(const std::string& folder);
 
   explicit FollowerFiles(const std::string& folder);
 
-  /// As it was before RocksDB was opened.
   const Mark& mark() const { return mark_; }
   const WalChain& log() const { return log_; }
 
-  /// Why RocksDB's last look at the log failed, if it did.
-  const Result<void>& log_status() const { return log_status_; }
+  /// RocksDB passes over a table file that it cannot open, and shows an older state instead.
+  Result<void> check_all_tables_in_use(const Database& database) const;
 
-  /// Whether the log that RocksDB has replayed may not fit the tables that it found, or stops
-  /// short.
-  Result<bool> is_outdated() const;
-
-  /// Whether RocksDB can catch up from here. It cannot across a flush, after which it may keep a
-  /// replayed row above its newer value; and a flush follows a new log file, or a bypass of the
-  /// log.
-  Result<bool> can_continue();
-  void settle() { settled_files_ = log_.files().size(); }
+  /// Takes in what the log has gained. False if RocksDB cannot catch up with that alone: after a
+  /// new log file, or a bypass of the log.
+  Result<bool> advance();
 
   const char* Name() const override { return "StelaFollowerFiles"; }
   rocksdb::IOStatus GetChildren(const std::string& folder, const rocksdb::IOOptions& options,
                                 std::vector<std::string>* names,
                                 rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus FileExists(const std::string& path, const rocksdb::IOOptions& options,
+                               rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus GetFileSize(const std::string& path, const rocksdb::IOOptions& options,
+                                std::uint64_t* bytes, rocksdb::IODebugContext* debug) override;
   rocksdb::IOStatus NewSequentialFile(const std::string& path, const rocksdb::FileOptions& options,
                                       std::unique_ptr<rocksdb::FSSequentialFile>* result,
                                       rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus NewRandomAccessFile(const std::string& path,
+                                        const rocksdb::FileOptions& options,
+                                        std::unique_ptr<rocksdb::FSRandomAccessFile>* result,
+                                        rocksdb::IODebugContext* debug) override;
   rocksdb::IOStatus DeleteFile(const std::string& path, const rocksdb::IOOptions& options,
                                rocksdb::IODebugContext* debug) override;
 
  private:
-  Result<void> advance_log();
+  Result<void> capture();
+  Result<bool> is_log_overtaken() const;
 
   std::string folder_;
   Mark mark_;
   WalChain log_;
-  Result<void> log_status_;
-  std::size_t settled_files_ = 0;
+  std::size_t log_files_ = 0;
+  CheckedManifest manifest_;
+  PinnedTables tables_;
 };
 
 }  // namespace stela

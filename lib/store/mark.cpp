@@ -30,6 +30,7 @@ std::string encode(const Mark& mark) {
   put_fixed(bytes, mark.synced);
   put_fixed(bytes, mark.oldest_wal);
   put_fixed(bytes, mark.bypass_changes);
+  put_fixed(bytes, mark.manifest);
   put_fixed(bytes, checksum(bytes));
   return bytes;
 }
@@ -46,10 +47,11 @@ Result<Mark> decode(std::string_view bytes, const std::string& path) {
                       "{} is of format {}, and this release of Stela reads up to format {}", path,
                       format, format_version);
   }
-  const Mark mark{.created = in.fixed<std::uint32_t>() != 0,
-                  .synced = in.fixed<Watermark>(),
-                  .oldest_wal = in.fixed<std::uint64_t>(),
-                  .bypass_changes = in.fixed<std::uint64_t>()};
+  Mark mark{.created = in.fixed<std::uint32_t>() != 0,
+            .synced = in.fixed<Watermark>(),
+            .oldest_wal = in.fixed<std::uint64_t>(),
+            .bypass_changes = in.fixed<std::uint64_t>()};
+  if (!in.at_end()) mark.manifest = in.fixed<WalPlace>();
   if (in.failed()) return make_error(ErrorCode::damaged, "{} is cut short", path);
   return mark;
 }
@@ -102,12 +104,28 @@ MarkWriter::~MarkWriter() {
   thread_.join();
 }
 
-void MarkWriter::note_synced(const Watermark& synced) {
+void MarkWriter::change_soon(const auto& edit) {
   std::unique_lock lock(mutex_);
-  wanted_.synced = {synced.position, synced.sequence, std::max(wanted_.synced.log, synced.log)};
+  edit(wanted_);
   if (std::exchange(due_, true)) return;
   lock.unlock();
   wake_.notify_one();
+}
+
+void MarkWriter::note_synced(const Watermark& synced) {
+  change_soon([&](Mark& mark) {
+    mark.synced = {synced.position, synced.sequence, std::max(mark.synced.log, synced.log)};
+  });
+}
+
+void MarkWriter::note_manifest_synced(WalPlace end) {
+  change_soon([&](Mark& mark) { mark.manifest = end; });
+}
+
+Result<void> MarkWriter::begin_manifest(std::uint64_t number) {
+  return change([&](Mark& mark) {
+    if (mark.manifest.file >= number) mark.manifest = {};
+  });
 }
 
 Result<void> MarkWriter::finish_creation() {

@@ -48,7 +48,12 @@ struct Mark {
   std::uint64_t oldest_wal = 0;
   /// Counts the starts and ends of writing past the log, which a follower must know about.
   std::uint64_t bypass_changes = 0;
+  /// The manifest's number, and how much of it was synced.
+  WalPlace manifest{};
 
+  std::uint64_t synced_of_manifest(std::uint64_t number) const {
+    return number == manifest.file ? manifest.offset : 0;
+  }
   bool bypasses_log() const { return bypass_changes % 2 == 1; }
 
   /// `not_found` if the folder has no mark.
@@ -69,17 +74,21 @@ class MarkWriter {
   MarkWriter(std::unique_ptr<rocksdb::FSRandomRWFile> file, const Mark& mark);
   ~MarkWriter();
 
-  /// Has it written soon, without waiting.
+  /// These have it written soon, without waiting.
   void note_synced(const Watermark& synced);
+  void note_manifest_synced(WalPlace end);
 
   /// These return once the mark is on disk.
   Result<void> finish_creation();
   Result<void> retire_wal(std::uint64_t file);
   Result<void> set_bypassing(bool bypassing);
+  /// A crash can leave the number of a manifest in the mark that is then used again.
+  Result<void> begin_manifest(std::uint64_t number);
   Result<void> flush();
 
  private:
   Result<void> change(Visitor<Mark&> edit);
+  void change_soon(const auto& edit);
   void run();
 
   std::mutex file_mutex_;

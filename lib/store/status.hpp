@@ -12,7 +12,10 @@ inline Result<void> checked(const rocksdb::Status& status) {
   if (status.ok()) [[likely]] {
     return {};
   }
-  return Error{status.IsCorruption() ? ErrorCode::damaged : ErrorCode::io, status.ToString()};
+  std::string message = status.ToString();
+  // While it opens, RocksDB calls a table file corrupt that it has merely failed to read.
+  const bool is_damage = status.IsCorruption() && message.find("IO error: ") == std::string::npos;
+  return Error{is_damage ? ErrorCode::damaged : ErrorCode::io, std::move(message)};
 }
 
 }  // namespace stela

@@ -78,7 +78,7 @@ void Tidier::merge_newest_files() {
   if (names.empty()) return;
   rocksdb::CompactionOptions options;
   options.compression = rocksdb::kLZ4Compression;
-  // RocksDB logs a failure, and stops writes itself if the cause is the disk.
+  // RocksDB logs a failure, and stops writes itself if the disk is failing.
   db_->CompactFiles(options, streams_, names, /*output_level=*/0).PermitUncheckedError();
 }
 

@@ -8,6 +8,7 @@
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/listener.h>
 #include <rocksdb/table.h>
+#include <rocksdb/version.h>
 
 #include "base/log.hpp"
 #include "store/give_way.hpp"
@@ -29,6 +30,7 @@ class LogForwarder final : public rocksdb::Logger {
     if (level < rocksdb::WARN_LEVEL || level == rocksdb::HEADER_LEVEL) return;
     std::array<char, 1024> message;
     std::vsnprintf(message.data(), message.size(), format, arguments);
+    if (std::string_view(message.data()).ends_with(no_options_file)) return;
     log(level == rocksdb::WARN_LEVEL ? LogLevel::info : failure_level_, message.data());
   }
 
@@ -36,9 +38,16 @@ class LogForwarder final : public rocksdb::Logger {
   LogLevel failure_level_;
 };
 
-/// Resuming after a failed write can leave the column families out of step. Reopening cannot.
-class NoAutomaticResume final : public rocksdb::EventListener {
+class FailurePolicy final : public rocksdb::EventListener {
  public:
+  /// A merge that finds no room has changed nothing, and is tried again later.
+  void OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* failure) override {
+    if (reason == rocksdb::BackgroundErrorReason::kCompaction && failure->IsNoSpace()) {
+      *failure = rocksdb::Status::OK();
+    }
+  }
+
+  /// Resuming after a failed write can leave the column families out of step. Reopening cannot.
   void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason, rocksdb::Status,
                             bool* resume) override {
     *resume = false;
@@ -52,7 +61,7 @@ rocksdb::DBOptions database_options(MemoryPlan plan) {
   rocksdb::DBOptions options;
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
-  options.listeners.push_back(std::make_shared<NoAutomaticResume>());
+  options.listeners.push_back(std::make_shared<FailurePolicy>());
   options.max_bgerror_resume_count = 0;
   // WalChain has already found the log's end, so any other flaw is an error.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
@@ -68,6 +77,9 @@ rocksdb::DBOptions database_options(MemoryPlan plan) {
   options.skip_stats_update_on_db_open = true;
   options.db_host_id = "";  // or each table file would name the machine
   options.allow_fallocate = false;
+#if ROCKSDB_MAJOR < 10
+  options.fail_if_options_file_error = false;
+#endif
   // Steady write-back keeps a table file's final sync from holding up the log's.
   options.bytes_per_sync = 1 << 20;
   return options;
@@ -152,6 +164,10 @@ Tuning tune(std::size_t memory_budget) {
               {"ids", ids},
               {"index", family_options(cache, small_buffer, 4 << 10, Filter::none)},
           }};
+}
+
+bool is_needless_options_file(std::string_view path) {
+  return ROCKSDB_MAJOR < 10 && path.substr(path.rfind('/') + 1).starts_with("OPTIONS-");
 }
 
 std::shared_ptr<rocksdb::Logger> forwarding_logger(LogLevel failure_level) {

@@ -24,6 +24,12 @@ struct Tuning {
 /// RocksDB's settings. None is part of the storage format.
 Tuning tune(std::size_t memory_budget);
 
+/// Writing RocksDB's OPTIONS file, which nothing reads, is half the work of opening a small store.
+/// Releases before 10 go on without it.
+bool is_needless_options_file(std::string_view path);
+/// The refusal to create it, which is not logged.
+inline constexpr std::string_view no_options_file = "a store has no options file";
+
 std::shared_ptr<rocksdb::Logger> forwarding_logger(LogLevel failure_level);
 
 using OptionChanges = std::unordered_map<std::string, std::string>;

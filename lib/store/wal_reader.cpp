@@ -8,6 +8,7 @@
 
 #include "base/bytes.hpp"
 #include "base/errors.hpp"
+#include "store/folder.hpp"
 
 namespace stela {
 namespace {
@@ -59,12 +60,12 @@ class WalReader::Contents final : public rocksdb::FSSequentialFile {
 
 Result<std::shared_ptr<WalReader>> WalReader::pin(const std::string& path, std::uint64_t number) {
   FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file && errno != ENOENT) return errno_error("cannot open " + path);
   // The writer may have taken the file for reuse between the open and the lock.
-  if (!file || ::flock(file.get(), LOCK_SH | LOCK_NB) != 0 || ::access(path.c_str(), F_OK) != 0) {
-    return std::shared_ptr<WalReader>();
+  if (file && ::flock(file.get(), LOCK_SH | LOCK_NB) == 0 && ::access(path.c_str(), F_OK) == 0) {
+    return std::make_shared<WalReader>(path, number, std::move(file));
   }
-  return std::make_shared<WalReader>(path, number, std::move(file));
+  if (errno == ENOENT || errno == EWOULDBLOCK) return std::shared_ptr<WalReader>();
+  return errno_error("cannot open " + path);
 }
 
 FileDescriptor exclude_wal_readers(const std::string& path) {
@@ -76,7 +77,6 @@ WalReader::WalReader(std::string path, std::uint64_t number, FileDescriptor file
     : path_(std::move(path)), number_(number), file_(std::move(file)) {}
 
 Result<void> WalReader::advance() {
-  const std::uint64_t old_end = end_;
   window_.clear();  // it may hold bytes from before the writer reached them
   if (!header_) {
     const auto header = ByteReader(STELA_TRY(read(0, sizeof(WalHeader)))).fixed<WalHeader>();
@@ -87,10 +87,9 @@ Result<void> WalReader::advance() {
   while (const auto payload = STELA_TRY(read_frame(end_))) {
     end_ += sizeof(FrameHeader) + payload->size();
   }
-  // EROFS and EINVAL come from file systems that cannot have unsynced data.
-  if (end_ != old_end && ::fdatasync(file_.get()) != 0 && errno != EROFS && errno != EINVAL) {
-    return errno_error("cannot sync " + path_);
-  }
+  if (end_ == synced_end_) return {};
+  STELA_TRY(sync_what_was_read(file_, path_));
+  synced_end_ = end_;
   return {};
 }
 

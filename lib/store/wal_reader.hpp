@@ -49,6 +49,7 @@ class WalReader : public std::enable_shared_from_this<WalReader> {
   FileDescriptor file_;
   std::optional<WalHeader> header_;
   std::uint64_t end_ = 0;
+  std::uint64_t synced_end_ = 0;
   bool torn_ = false;
   std::string window_;
   std::uint64_t window_offset_ = 0;

@@ -58,12 +58,13 @@ Result<void> Writer::recover(const std::string& folder, const StoreOptions& opti
   auto indexes = STELA_TRY(IndexWriter::resume(view));
   const MemoryPlan plan{options.memory_budget};
   auto heads = STELA_TRY(StreamHeads::open(view, head.streams, plan.stream_heads_bytes()));
-  groups_ = std::make_unique<GroupWriter>(view, *files, publisher,
-                                          GroupWriter::Parts{.heads = std::move(heads),
-                                                             .ids = std::move(ids),
-                                                             .indexes = std::move(indexes),
-                                                             .disk = DiskGuard(folder, options),
-                                                             .clock = options.clock});
+  groups_ = std::make_unique<GroupWriter>(
+      view, *files, publisher,
+      GroupWriter::Parts{.heads = std::move(heads),
+                         .ids = std::move(ids),
+                         .indexes = std::move(indexes),
+                         .disk = DiskGuard(folder, options, *database_),
+                         .clock = options.clock});
   queue_.emplace(options, *groups_);
   return {};
 }
@@ -95,7 +96,7 @@ bool Writer::knows_version(StreamName name, Version version) const {
 Result<void> Writer::close(Deadline deadline) {
   database_->cancel_compacting();
   queue_->close(deadline);
-  files_->drop_spares();
+  std::ignore = files_->drop_spares();  // or else the next opening does
   Result<void> closed = put_away(deadline);
   Result<void> marked = files_->mark().flush();
   database_.reset();

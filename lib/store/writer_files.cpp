@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "base/uuid.hpp"
 #include "store/status.hpp"
+#include "store/tuning.hpp"
 
 namespace stela {
 namespace {
@@ -32,6 +33,23 @@ class UnusableFile final : public rocksdb::FSWritableFile {
 
  private:
   IOStatus cause_;
+};
+
+/// Tells the mark how much of a manifest is synced.
+class ManifestFile final : public rocksdb::FSWritableFileOwnerWrapper {
+ public:
+  ManifestFile(std::unique_ptr<FSWritableFile> file, std::uint64_t number, MarkWriter& mark)
+      : FSWritableFileOwnerWrapper(std::move(file)), number_(number), mark_(mark) {}
+
+  IOStatus Sync(const IOOptions& options, IODebugContext* debug) override {
+    IOStatus status = target()->Sync(options, debug);
+    if (status.ok()) mark_.note_manifest_synced({number_, target()->GetFileSize(options, debug)});
+    return status;
+  }
+
+ private:
+  std::uint64_t number_;
+  MarkWriter& mark_;
 };
 
 }  // namespace
@@ -69,16 +87,28 @@ Result<std::shared_ptr<WriterFiles>> WriterFiles::open(
   auto files = std::make_shared<WriterFiles>(base, folder, std::move(claim.lock), std::move(mark));
   STELA_TRY(files->recovered_->pin_files());
   STELA_TRY(files->recovered_->advance(claim.mark));
-
+  STELA_TRY(files->check_manifest(claim.mark));
   // After a power loss a spare can hold a log whose new name was lost, and whose number comes
   // again.
-  std::vector<std::string> names;
-  STELA_TRY(checked(base->GetChildren(folder, {}, &names, nullptr)));
-  for (const std::string& name : names) {
-    if (!name.ends_with(spare_suffix)) continue;
-    STELA_TRY(checked(base->DeleteFile(path_in(folder, name), {}, nullptr)));
-  }
+  STELA_TRY(files->drop_spares());
   return files;
+}
+
+Result<void> WriterFiles::check_manifest(const Mark& mark) {
+  if (!mark.created &&
+      target()->FileExists(path_in(folder_, current_name), {}, nullptr).IsNotFound()) {
+    return {};
+  }
+  CheckedManifest manifest = STELA_TRY(CheckedManifest::read(folder_));
+  STELA_TRY(manifest.check(mark));
+  for (const auto& [path, listed_bytes] : manifest.tables()) {
+    std::uint64_t bytes = 0;
+    const IOStatus found = target()->GetFileSize(path, {}, &bytes, nullptr);
+    if (!found.IsPathNotFound()) STELA_TRY(checked(found));
+    STELA_TRY(manifest.check_table(path, found.ok() ? std::optional(bytes) : std::nullopt));
+  }
+  recovered_manifest_ = std::move(manifest);
+  return {};
 }
 
 WriterFiles::WriterFiles(const std::shared_ptr<rocksdb::FileSystem>& base, std::string folder,
@@ -91,6 +121,7 @@ WriterFiles::WriterFiles(const std::shared_ptr<rocksdb::FileSystem>& base, std::
 
 void WriterFiles::finish_recovery() {
   recovered_.reset();
+  recovered_manifest_.reset();
   std::unique_lock lock(mutex_);
   const std::vector<std::string> paths = *std::exchange(postponed_deletions_, std::nullopt);
   lock.unlock();
@@ -114,29 +145,51 @@ std::uint64_t WriterFiles::log_number() const {
   return current_->end().file;
 }
 
-void WriterFiles::drop_spares() {
+Result<void> WriterFiles::drop_spares() {
   std::unique_lock lock(mutex_);
   room_for_spares_ = 0;
-  const std::vector<std::string> paths = std::exchange(spares_, {});
+  spares_.clear();
   lock.unlock();
-  for (const std::string& path : paths) {
-    target()->DeleteFile(path, {}, nullptr).PermitUncheckedError();
+  std::vector<std::string> names;
+  STELA_TRY(checked(target()->GetChildren(folder_, {}, &names, nullptr)));
+  for (const std::string& name : names) {
+    if (!name.ends_with(spare_suffix)) continue;
+    const IOStatus deleted = target()->DeleteFile(path_in(folder_, name), {}, nullptr);
+    if (!deleted.IsPathNotFound()) STELA_TRY(checked(deleted));
   }
+  return {};
+}
+
+Result<void> WriterFiles::take_deletion_failure() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(deletion_failure_, {});
 }
 
 IOStatus WriterFiles::NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                                       std::unique_ptr<rocksdb::FSWritableFile>* result,
                                       IODebugContext* debug) {
-  const auto number = wal_number(path);
-  if (!number) return target()->NewWritableFile(path, options, result, debug);
+  if (const auto number = wal_number(path)) return begin_log(path, *number, result);
+  if (is_needless_options_file(path)) return IOStatus::NotSupported(std::string(no_options_file));
+  const auto manifest = manifest_number(path);
+  if (const auto begun = manifest ? mark_->begin_manifest(*manifest) : Result<void>(); !begun) {
+    return IOStatus::IOError(begun.error().message);
+  }
+  IOStatus status = target()->NewWritableFile(path, options, result, debug);
+  if (status.ok() && manifest) {
+    *result = std::make_unique<ManifestFile>(std::move(*result), *manifest, *mark_);
+  }
+  return status;
+}
 
+IOStatus WriterFiles::begin_log(const std::string& path, std::uint64_t number,
+                                std::unique_ptr<rocksdb::FSWritableFile>* result) {
   std::unique_lock lock(mutex_);
   const std::shared_ptr<WalWriter> previous = current_;
   lock.unlock();
   // Whoever finds the new file must find the previous one complete.
   IOStatus status = previous ? previous->write_out() : IOStatus::OK();
   if (status.ok()) status = provide_file(path);
-  const WalHeader header{.file = *number,
+  const WalHeader header{.file = number,
                          .salt = Uuid::random().low,
                          .previous = previous ? previous->end() : WalPlace{},
                          .position_before = position_before_.load()};
@@ -172,24 +225,35 @@ IOStatus WriterFiles::NewSequentialFile(const std::string& path,
                                         std::unique_ptr<rocksdb::FSSequentialFile>* result,
                                         IODebugContext* debug) {
   const auto number = wal_number(path);
-  if (!number || !recovered_) return target()->NewSequentialFile(path, options, result, debug);
-  *result = recovered_->contents(*number);
+  if (number && recovered_) {
+    *result = recovered_->contents(*number);
+  } else if (recovered_manifest_ && path == recovered_manifest_->path()) {
+    *result = recovered_manifest_->contents(path);
+  } else {
+    return target()->NewSequentialFile(path, options, result, debug);
+  }
   return IOStatus::OK();
 }
 
-IOStatus WriterFiles::DeleteFile(const std::string& path, const IOOptions& options,
-                                 IODebugContext* debug) {
+IOStatus WriterFiles::DeleteFile(const std::string& path, const IOOptions&, IODebugContext*) {
   if (const std::lock_guard lock(mutex_); postponed_deletions_) {
     postponed_deletions_->push_back(path);
     return IOStatus::OK();
   }
+  IOStatus status = delete_or_keep(path);
+  const std::lock_guard lock(mutex_);
+  if (!status.ok() && !status.IsPathNotFound()) deletion_failure_ = checked(status);
+  return status;
+}
+
+IOStatus WriterFiles::delete_or_keep(const std::string& path) {
   if (const auto number = wal_number(path)) {
     if (const auto retired = mark_->retire_wal(*number); !retired) {
       return IOStatus::IOError(retired.error().message);
     }
     if (keep_as_spare(path, *number)) return IOStatus::OK();
   }
-  return target()->DeleteFile(path, options, debug);
+  return target()->DeleteFile(path, {}, nullptr);
 }
 
 bool WriterFiles::keep_as_spare(const std::string& path, std::uint64_t number) {

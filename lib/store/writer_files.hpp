@@ -9,6 +9,7 @@
 
 #include <rocksdb/file_system.h>
 
+#include "store/checked_manifest.hpp"
 #include "store/folder.hpp"
 #include "store/mark.hpp"
 #include "store/wal_chain.hpp"
@@ -20,7 +21,7 @@ namespace stela {
 /// framed and reused. It holds the folder's lock.
 class WriterFiles final : public rocksdb::FileSystemWrapper {
  public:
-  /// Checks the log against the mark, before RocksDB recovers from it.
+  /// Checks the log and the manifest against the mark, before RocksDB recovers from it.
   static Result<std::shared_ptr<WriterFiles>> open(const std::shared_ptr<rocksdb::FileSystem>& base,
                                                    const std::string& folder, ClaimedFolder claim);
 
@@ -48,9 +49,12 @@ class WriterFiles final : public rocksdb::FileSystemWrapper {
   std::uint64_t log_number() const;
 
   /// Deletes the files that wait for reuse, and keeps no more.
-  void drop_spares();
+  Result<void> drop_spares();
   /// Keeps retired files for reuse, from now on.
   void keep_spares();
+
+  /// Why a file could not be deleted, if that has happened since the last call.
+  Result<void> take_deletion_failure();
 
   const char* Name() const override { return "StelaWriterFiles"; }
   rocksdb::IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
@@ -65,6 +69,10 @@ class WriterFiles final : public rocksdb::FileSystemWrapper {
  private:
   class LogFile;
 
+  Result<void> check_manifest(const Mark& mark);
+  rocksdb::IOStatus begin_log(const std::string& path, std::uint64_t number,
+                              std::unique_ptr<rocksdb::FSWritableFile>* result);
+  rocksdb::IOStatus delete_or_keep(const std::string& path);
   rocksdb::IOStatus provide_file(const std::string& path);
   bool keep_as_spare(const std::string& path, std::uint64_t number);
 
@@ -72,6 +80,7 @@ class WriterFiles final : public rocksdb::FileSystemWrapper {
   FileDescriptor lock_;
   std::unique_ptr<MarkWriter> mark_;
   std::optional<WalChain> recovered_;
+  std::optional<CheckedManifest> recovered_manifest_;
   std::atomic<std::uint64_t> position_before_ = 0;
   std::atomic<bool> sync_follows_ = false;
 
@@ -79,6 +88,7 @@ class WriterFiles final : public rocksdb::FileSystemWrapper {
   std::shared_ptr<WalWriter> current_;
   std::vector<std::string> spares_;
   std::size_t room_for_spares_ = 0;
+  Result<void> deletion_failure_;
   std::optional<std::vector<std::string>> postponed_deletions_{std::in_place};
 };
 

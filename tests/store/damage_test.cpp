@@ -96,6 +96,14 @@ TEST_CASE_METHOD(Killed, "beyond the mark, the log is cut at the first bad write
   CHECK(open_store(folder).verify()->events == 12);
 }
 
+TEST_CASE_METHOD(Killed, "beyond the mark, a torn end of the manifest is passed over") {
+  const std::string manifest = files("MANIFEST").back();
+  const std::string whole = read_file(manifest);
+  write_file(manifest, whole + whole.substr(0, 12) + std::string(600, 0));
+  CHECK(open_store(folder, {.mode = OpenMode::read_only}).verify()->events == 20);
+  CHECK(open_store(folder).verify()->events == 20);
+}
+
 TEST_CASE_METHOD(Killed, "damage to any other file is an error, never a shorter history") {
   SECTION("table flipped") { flip_bit(files(".sst").at(GENERATE(0, 1, 2, 3, 4)), 12); }
   SECTION("table deleted") { fs::remove(files(".sst").at(0)); }
@@ -182,7 +190,7 @@ TEST_CASE("the loss of synced rows is damage too") {
   store.commit(Commit().put("t", "k", "v")).value();
   store.close().value();
   fs::resize_file(folder / manifest, size_before);
-  CHECK_THAT(message_of(Store::open(folder.path())), Contains("lacks 2 synced writes"));
+  CHECK_THAT(message_of(Store::open(folder.path())), Contains(manifest + " is damaged"));
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ std::uint64_t bytes_in(const std::string& folder) {
 
 Surveyed take_survey(const Store& store) {
   auto survey = std::make_shared<Survey>();
-  survey->space = STELA_TRY(DiskGuard(folder_of(store), options_of(store)).space());
+  survey->space = STELA_TRY(disk_space(store));
   survey->used_bytes = bytes_in(folder_of(store));
   survey->status = status_of(store);
   return std::shared_ptr<const Survey>(std::move(survey));

@@ -154,9 +154,18 @@ Result<std::string> read_at(const FileDescriptor& file, const std::string& path,
   return bytes;
 }
 
+Result<std::uint64_t> size_of(const FileDescriptor& file, const std::string& path) {
+  struct stat status{};
+  if (::fstat(file.get(), &status) != 0) return failure("measure", path);
+  return static_cast<std::uint64_t>(status.st_size);
+}
+
+Result<std::string> read_whole(const FileDescriptor& file, const std::string& path) {
+  return read_at(file, path, 0, STELA_TRY(size_of(file, path)));
+}
+
 Result<std::string> read_file(const std::string& path) {
-  const FileDescriptor file = STELA_TRY(open_file(path));
-  return read_at(file, path, 0, size_of(path).value_or(0));
+  return read_whole(STELA_TRY(open_file(path)), path);
 }
 
 std::string read_or_empty(const std::string& path) {

@@ -57,6 +57,8 @@ Result<FileDescriptor> open_file(const std::string& path);
 Result<std::string> read_at(const FileDescriptor& file, const std::string& path,
                             std::uint64_t offset, std::uint64_t size);
 Result<std::string> read_file(const std::string& path);
+Result<std::string> read_whole(const FileDescriptor& file, const std::string& path);
+Result<std::uint64_t> size_of(const FileDescriptor& file, const std::string& path);
 std::string read_or_empty(const std::string& path);
 /// Syncs the file, but not its name.
 Result<void> write_file(const std::string& path, std::string_view bytes, mode_t mode);

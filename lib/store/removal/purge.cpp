@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "store/amendment.hpp"
 #include "store/batch_builder.hpp"
+#include "store/companion.hpp"
 #include "store/engine.hpp"
 #include "store/removal/removed.hpp"
 #include "store/removal/rewrite.hpp"
@@ -67,17 +68,20 @@ Result<std::set<std::string>> data_files(const std::string& folder, std::uint64_
   return make_error(ErrorCode::io, "cannot list {}: {}", folder, error.message());
 }
 
-Result<void> await_deletions(const Database& database, const std::string& folder,
-                             std::uint64_t first_clean_log,
+Result<void> await_deletions(const Database& database, WriterFiles& files,
+                             const std::string& folder, std::uint64_t first_clean_log,
                              const std::function<Result<void>()>& keep_waiting) {
   std::set<std::string> old = STELA_TRY(data_files(folder, first_clean_log));
+  std::ignore = files.take_deletion_failure();
   while (true) {
+    STELA_TRY(files.drop_spares());
     STELA_TRY(database.delete_unused_files());
     const std::set<std::string> present = STELA_TRY(data_files(folder, first_clean_log));
     const std::set<std::string> live = STELA_TRY(database.live_file_names());
     std::erase_if(old,
                   [&](const auto& name) { return live.contains(name) || !present.contains(name); });
     if (old.empty()) return sync_folder(*rocksdb::FileSystem::Default(), folder);
+    STELA_TRY(files.take_deletion_failure());
     STELA_TRY(keep_waiting());
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
@@ -90,7 +94,10 @@ Result<void> reclaim_disk(const Store& store) {
     // So the work of rewriting stays in proportion to what was removed.
     constexpr std::uint64_t store_per_removed_byte = 8;
     const std::uint64_t removed = STELA_TRY(Removed::read(view.database)).unreclaimed_bytes;
-    if (removed * store_per_removed_byte <= view.database.table_file_bytes()) return {};
+    const bool is_needed = removed > 0 && !check_disk(store);
+    if (!is_needed && removed * store_per_removed_byte <= view.database.table_file_bytes()) {
+      return {};
+    }
     return compact(store, view.database);
   });
 }
@@ -99,13 +106,13 @@ Result<void> purge_files(const Store& store, const std::function<Result<void>()>
   Engine& engine = Engine::of(store);
   return engine.with_view([&](const View& view) -> Result<void> {
     WriterFiles& files = engine.writer()->files();
-    files.drop_spares();
     const absl::Cleanup reuse_again = [&] { files.keep_spares(); };
+    STELA_TRY(files.drop_spares());
     STELA_TRY(flush_deletion(store, view.database, unused_key));
     const std::uint64_t first_clean_log = files.log_number();
     STELA_TRY(compact(store, view.database));
     STELA_TRY(start_new_manifest(store, view.database));
-    return await_deletions(view.database, engine.folder(), first_clean_log, keep_waiting);
+    return await_deletions(view.database, files, engine.folder(), first_clean_log, keep_waiting);
   });
 }
 

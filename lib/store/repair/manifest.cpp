@@ -4,8 +4,6 @@
 #include <vector>
 
 #include "base/errors.hpp"
-#include "store/backup/files.hpp"
-#include "store/folder.hpp"
 #include "store/repair/record_file.hpp"
 
 namespace stela::salvage {
@@ -98,34 +96,17 @@ Manifest Manifest::parse(std::string_view bytes) {
   return manifest;
 }
 
-std::string table_path(const std::string& folder, std::uint64_t number) {
-  return fmt::format("{}/{:06}.sst", folder, number);
+std::size_t Manifest::intact_bytes(std::string_view bytes) {
+  Manifest unused;
+  std::size_t intact = 0;
+  read_until_flaw(bytes, [&](std::string_view edit, std::size_t end) {
+    if (apply(edit, unused).value_or(0) == 0) intact = end;
+  });
+  return intact;
 }
 
-Result<void> check_listed_files(const std::string& folder, const Mark& mark) {
-  const std::string current = STELA_TRY(backup::read_file(path_in(folder, "CURRENT")));
-  if (!current.starts_with("MANIFEST-") || !current.ends_with('\n')) {
-    return make_error(ErrorCode::damaged, "{} names no manifest", path_in(folder, "CURRENT"));
-  }
-  const std::string path = path_in(folder, current.substr(0, current.size() - 1));
-  if (!backup::size_of(path)) {
-    return make_error(ErrorCode::damaged, "{}, which CURRENT names, is missing", path);
-  }
-  const Manifest manifest = Manifest::parse(STELA_TRY(backup::read_file(path)));
-  if (manifest.is_cut_short(mark)) {
-    return make_error(ErrorCode::damaged, "{} is damaged or cut short", path);
-  }
-  if (!manifest.is_sound) return {};  // it is being written, or RocksDB will say what is wrong
-  for (const auto& [number, table] : manifest.tables) {
-    const std::string file = table_path(folder, number);
-    const std::optional<std::uint64_t> bytes = backup::size_of(file);
-    if (!bytes) return make_error(ErrorCode::damaged, "{} is missing", file);
-    if (bytes != table.bytes) {
-      return make_error(ErrorCode::damaged, "{} has {} bytes, and was written with {}", file,
-                        *bytes, table.bytes);
-    }
-  }
-  return {};
+std::string table_path(const std::string& folder, std::uint64_t number) {
+  return fmt::format("{}/{:06}.sst", folder, number);
 }
 
 }  // namespace stela::salvage

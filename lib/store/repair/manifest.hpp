@@ -26,15 +26,13 @@ struct Manifest {
   bool is_sound = false;
 
   static Manifest parse(std::string_view bytes);
+  /// Up to the end of the last whole group of edits before any flaw.
+  static std::size_t intact_bytes(std::string_view bytes);
 
   /// A log file is retired only once the manifest has its tables.
   bool is_cut_short(const Mark& mark) const { return first_log < mark.oldest_wal; }
 };
 
 std::string table_path(const std::string& folder, std::uint64_t number);
-
-/// Fails unless the folder has its whole manifest, and each file that this lists. A RocksDB that
-/// follows another would quietly show an older state instead. `mark` was read before this call.
-Result<void> check_listed_files(const std::string& folder, const Mark& mark);
 
 }  // namespace stela::salvage

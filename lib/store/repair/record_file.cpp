@@ -4,6 +4,7 @@
 #include <bit>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "base/bytes.hpp"
 
@@ -80,6 +81,22 @@ bool read_records(std::string_view bytes, Visitor<std::string_view> visit) {
     }
   }
   return is_sound && !record;
+}
+
+void read_until_flaw(std::string_view bytes, Visitor<std::string_view, std::size_t> visit) {
+  using enum Fragment::Kind;
+  std::string record;
+  for (std::size_t offset = 0; offset < bytes.size();) {
+    if (const std::size_t room = page_bytes - offset % page_bytes; room < header_bytes) {
+      offset += room;
+      continue;
+    }
+    const std::optional<Fragment> fragment = Fragment::at(bytes.substr(offset));
+    if (!fragment) return;
+    offset += header_bytes + fragment->bytes.size();
+    record += fragment->bytes;
+    if (fragment->kind == whole || fragment->kind == last) visit(std::exchange(record, {}), offset);
+  }
 }
 
 }  // namespace stela::salvage

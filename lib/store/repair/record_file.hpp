@@ -10,4 +10,7 @@ namespace stela::salvage {
 /// Damage costs only the records that it touches. False if there was any.
 bool read_records(std::string_view bytes, Visitor<std::string_view> visit);
 
+/// Visits the records before the first flaw, each with the offset of its end.
+void read_until_flaw(std::string_view bytes, Visitor<std::string_view, std::size_t> visit);
+
 }  // namespace stela::salvage

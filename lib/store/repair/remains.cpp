@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "store/backup/files.hpp"
+#include "store/checked_manifest.hpp"
 #include "store/folder.hpp"
 
 namespace stela::salvage {
@@ -123,7 +124,10 @@ Result<void> Remains::read_manifest(const std::string& folder,
   const std::optional<std::string> bytes = STELA_TRY(read_if_sound(path));
   if (!bytes) return {};
   manifest_ = Manifest::parse(*bytes);
-  if (manifest_.is_cut_short(mark_)) manifest_.is_sound = false;
+  if (manifest_.is_cut_short(mark_) ||
+      bytes->size() < mark_.synced_of_manifest(manifest_number(path).value_or(0))) {
+    manifest_.is_sound = false;
+  }
   if (!manifest_.is_sound) damage_.push_back(path + " is damaged or cut short");
   return {};
 }
