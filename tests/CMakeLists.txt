@@ -85,6 +85,9 @@ set_source_files_properties(${actors} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Rele
 
 target_link_libraries(test-observe PRIVATE stela::brokers)
 
+# It opens stores by the thousand.
+target_compile_options(test-faults PRIVATE -O1)
+
 if(TARGET test-services)
   target_link_libraries(test-services PRIVATE sales-events)
   add_dependencies(test-services orders billing)
