@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "store/backup/files.hpp"
+#include "store/backup/live_files.hpp"
 #include "store/folder.hpp"
 #include "store/repair/manifest.hpp"
 
@@ -99,6 +100,13 @@ std::unique_ptr<rocksdb::FSSequentialFile> CheckedManifest::contents(
   if (path == path_) return std::make_unique<FileInMemory>(bytes_);
   if (path == path_in(folder_, current_name)) return std::make_unique<FileInMemory>(current_);
   return nullptr;
+}
+
+Result<void> check_table_contents(const std::map<std::string, std::uint64_t>& tables) {
+  for (const auto& [path, bytes] : tables) {
+    if (auto sound = backup::check_table_file(path); !sound) return located(path, sound.error());
+  }
+  return {};
 }
 
 }  // namespace stela

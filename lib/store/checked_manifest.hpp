@@ -47,4 +47,7 @@ class CheckedManifest {
   std::map<std::string, std::uint64_t> tables_;
 };
 
+/// Reads these table files, to name the first that is not sound.
+Result<void> check_table_contents(const std::map<std::string, std::uint64_t>& tables);
+
 }  // namespace stela

@@ -3,7 +3,6 @@
 #include <rocksdb/db.h>
 
 #include "base/errors.hpp"
-#include "store/backup/live_files.hpp"
 #include "store/database.hpp"
 #include "store/folder.hpp"
 
@@ -54,11 +53,7 @@ Result<void> FollowerFiles::check_all_tables_in_use(const Database& database) co
   std::map<std::string, std::uint64_t> unused = manifest_.tables();
   for (const auto& file : in_use) unused.erase(path_in(folder_, file.relative_filename));
   if (unused.empty()) return {};
-  for (const auto& [path, bytes] : unused) {
-    if (const auto sound = backup::check_table_file(path); !sound) {
-      return located(path, sound.error());
-    }
-  }
+  STELA_TRY(check_table_contents(unused));
   return make_error(ErrorCode::damaged, "{} is not the file that {} lists", unused.begin()->first,
                     manifest_.path());
 }

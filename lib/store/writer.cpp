@@ -29,7 +29,13 @@ Result<void> Writer::recover(const std::string& folder, const StoreOptions& opti
   const Mark mark = claim.mark;
   const auto files = STELA_TRY(WriterFiles::open(base, folder, std::move(claim)));
   const auto role = mark.created ? Database::Role::writer : Database::Role::creator;
-  database_ = STELA_TRY(Database::open(folder, role, files, options.memory_budget));
+  auto database = Database::open(folder, role, files, options.memory_budget);
+  // For some flaws of a table file, RocksDB names only the manifest that lists it.
+  if (!database && database.error().code == ErrorCode::damaged && files->recovered_manifest() &&
+      database.error().message.find(".sst") == std::string::npos) {
+    STELA_TRY(check_table_contents(files->recovered_manifest()->tables()));
+  }
+  database_ = STELA_TRY(std::move(database));
   files_ = files.get();
 
   const Head head = STELA_TRY(read_checked_head(*database_, mark, files->recovered_log()));

@@ -33,6 +33,9 @@ class WriterFiles final : public rocksdb::FileSystemWrapper {
   /// Until `finish_recovery`.
   const WalChain& recovered_log() const { return *recovered_; }
 
+  /// Nothing in a store that is being created.
+  const std::optional<CheckedManifest>& recovered_manifest() const { return recovered_manifest_; }
+
   /// Deletes what RocksDB has asked to. Until now nothing was, in case the store proves damaged.
   void finish_recovery();
 
