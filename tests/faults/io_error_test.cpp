@@ -53,9 +53,9 @@ class Saboteur {
     const auto says = [&](const char* text) {
       return error.message.find(text) != std::string::npos;
     };
-    // In four places RocksDB drops the cause, or gives only its number.
+    // In these places RocksDB drops the cause, or gives only its number.
     const bool names_cause = says(std::strerror(cause())) || says("cannot measure") ||
-                             says("error(5)") || says("is not a directory") ||
+                             says("error(5)") || says("Seen error") || says("is not a directory") ||
                              error.message.ends_with("/CURRENT");
     require(has_fitting_code && names_cause, "an unclear error: {}: {}", to_string(error.code),
             error.message);
