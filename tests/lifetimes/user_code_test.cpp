@@ -118,11 +118,13 @@ std::vector<Host> background_hosts() {
       {.name = "a completion",
        .cue =
            [](const Store& store, const Hook& hook) {
-             store.append_async("cue", Expect::any, event_with("{}"), [hook](auto) { hook(); })
+             store
+                 .append_async("cue", Expect::any, event_with("{}"),
+                               [hook](const auto&) { hook(); })
                  .value();
            }},
       {.name = "an asynchronous unit of work", .cue = [](const Store& store, const Hook& hook) {
-         transact_async(store, raise_cue, [hook](auto) { hook(); }).value();
+         transact_async(store, raise_cue, [hook](const auto&) { hook(); }).value();
        }}};
 }
 
@@ -180,7 +182,7 @@ class Scene {
   std::optional<Store> store;
   Owner owner;
 
-  Scene(const Host& host, std::function<void(Scene&)> deed) {
+  Scene(const Host& host, const std::function<void(Scene&)>& deed) {
     store = open_store(folder_, {.memory_budget = small_budget, .close_timeout = 300ms});
     const Hook hook = [this, progress = progress_, deed, waits = host.is_background] {
       if (progress->has_begun.exchange(true)) return;

@@ -125,7 +125,12 @@ Inputs message_seeds() {
 bool erasure_notice(std::string_view input) {
   const auto versions = removal::versions_in_notice(input);
   if (!versions) return false;
-  expect(removal::versions_in_notice(removal::notice_payload(*versions)).value() == *versions);
+  removal::Versions again;
+  for (const Event& notice : removal::notices_of(*versions)) {
+    const removal::Versions some = removal::versions_in_notice(notice.data).value();
+    again.insert(again.end(), some.begin(), some.end());
+  }
+  expect(again == *versions);
   expect(std::ranges::is_sorted(*versions) && versions->at(0).first >= 1);
   return true;
 }
