@@ -25,6 +25,7 @@ constexpr std::uint64_t most_seconds = 5;
 
 // Sanitizers reserve terabytes, and are slow. Under them the refusals are checked without caps.
 #if defined(__has_feature)
+// NOLINTNEXTLINE(misc-redundant-expression)
 constexpr bool has_caps = !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer);
 #elif defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 constexpr bool has_caps = false;
@@ -82,7 +83,8 @@ void check_refused(const Result<T>& result, const std::string& what, std::size_t
 }
 
 TEST_CASE_METHOD(Caps, "a commit may reach each limit, and is refused past it") {
-  const auto adding = [](const Event& event, std::string_view stream = "s", Context context = {}) {
+  const auto adding = [](const Event& event, std::string_view stream = "s",
+                         const Context& context = {}) {
     return Commit().append(stream, Expect::any, event, context).check();
   };
   using Attempt = std::function<Result<void>(const std::string&)>;
