@@ -80,7 +80,7 @@ struct Truncated {
 };
 
 /// Removes events for good. Positions and versions go on counting. The disk is given back whenever
-/// about an eighth of the store has been removed, or by `Store::compact`.
+/// about an eighth of the store has been removed, when it is low, or by `Store::compact`.
 Result<Truncated> truncate(const Store& store, const Truncation& truncation,
                            const RemovalOptions& options = {});
 

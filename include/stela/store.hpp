@@ -55,8 +55,8 @@ struct StoreOptions {
   std::size_t max_async_commits = 16'384;
   /// Runs asynchronous completions. Unset: a thread of the store runs them, so keep them short.
   Executor executor{};
-  /// Appends are refused while the disk has less room than this. Unset: `memory_budget`, or a tenth
-  /// of the volume if that is less.
+  /// Appends are refused while the disk has less room than this. Unset: what flushing and merging
+  /// the store's files may need, which grows with the store.
   std::optional<std::uint64_t> min_free_disk_bytes{};
   Retention retention{};
   /// Lets the `stela` command change the store while it is open here, through a socket in its

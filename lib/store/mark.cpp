@@ -47,11 +47,11 @@ Result<Mark> decode(std::string_view bytes, const std::string& path) {
                       "{} is of format {}, and this release of Stela reads up to format {}", path,
                       format, format_version);
   }
-  Mark mark{.created = in.fixed<std::uint32_t>() != 0,
-            .synced = in.fixed<Watermark>(),
-            .oldest_wal = in.fixed<std::uint64_t>(),
-            .bypass_changes = in.fixed<std::uint64_t>()};
-  if (!in.at_end()) mark.manifest = in.fixed<WalPlace>();
+  const Mark mark{.created = in.fixed<std::uint32_t>() != 0,
+                  .synced = in.fixed<Watermark>(),
+                  .oldest_wal = in.fixed<std::uint64_t>(),
+                  .bypass_changes = in.fixed<std::uint64_t>(),
+                  .manifest = in.fixed<WalPlace>()};
   if (in.failed()) return make_error(ErrorCode::damaged, "{} is cut short", path);
   return mark;
 }
