@@ -159,9 +159,11 @@ struct Span {
   static Span around(Position position) { return numbered(position.value >> span_bits, span_bits); }
 
   static Span of(std::string_view index_key) {
-    const int bits = index_key.starts_with(tag_mark) || index_key[0] == 'r' ? 0
-                     : index_key[0] == 'y'                                  ? span_bits
-                                           : time_span_bits((index_key[1] - '0') % time_levels);
+    const int bits =
+        index_key.starts_with(tag_mark) || index_key[0] == 'r' ? 0
+        : index_key[0] == 'y'
+            ? span_bits
+            : time_span_bits(static_cast<std::uint8_t>(index_key[1] - '0') % time_levels);
     return numbered(sortable_suffix(index_key), bits);
   }
 };
