@@ -5,7 +5,7 @@
 #include "base/scopes.hpp"
 #include "domain/instance.hpp"
 #include "domain/program_id.hpp"
-#include "schema/event_errors.hpp"
+#include "domain/stream_fold.hpp"
 #include "store/commit_codec.hpp"
 #include "store/commit_hook.hpp"
 #include "store/companion.hpp"
@@ -13,6 +13,7 @@
 namespace stela::detail {
 
 using domain::Folded;
+using domain::StreamFold;
 
 Result<void> apply_guarded(AnyState& state, const EventView& event) {
   return result_of("an aggregate's apply", [&]() -> Result<void> {
@@ -99,33 +100,10 @@ Result<bool> Aggregates::apply_stored(Folded& folded, StreamName name, AsOf as_o
   if (const auto* last = std::get_if<Version>(&as_of)) selection.to = *last;
   const Time* until = std::get_if<Time>(&as_of);
   const Version start = folded.version;
-  AnyState& state = *folded.state;
-  std::optional<Error> failure;
-  const auto apply = [&](const EventView& event) {
-    auto applied = state.apply(event);
-    if (!applied) failure = std::move(applied).error();
-    return !failure;
-  };
-  bool is_outdated = false;
-  bool has_met_erased = false;
-  // Not `Upcasters::read`, since the version counts stored events, even those that give none.
+  StreamFold fold(folded, options_.upcasters);
   const auto take = [&](const EventView& event) {
     if (event.version == start) return true;
-    if (until != nullptr && event.time > *until) return false;
-    folded.version = event.version;
-    folded.added_bytes += event.data.size();
-    const bool is_current = options_.upcasters.is_current(event);
-    if (schema::is_placeholder(event)) [[unlikely]] {
-      if (event.type == erasure_type) is_outdated = start > 0;
-      if (event.type == erasure_type && (is_outdated || has_met_erased)) return !is_outdated;
-      has_met_erased |= event.type == erased_type;
-      if (is_current) failure = schema::wrong_version(event, std::nullopt);
-      if (is_current) return false;
-    }
-    if (is_current) return apply(event);
-    const auto current = options_.upcasters.upcast(event);
-    if (!current) failure = current.error();
-    return !failure && std::ranges::all_of(*current, apply);
+    return (until == nullptr || event.time <= *until) && fold.take(event);
   };
   Result<Version> last = store_.read(name.stream, selection, take);
   if (!last && last.error().code == ErrorCode::removed && start > 0) {
@@ -136,8 +114,8 @@ Result<bool> Aggregates::apply_stored(Folded& folded, StreamName name, AsOf as_o
         later == 0 && STELA_TRY(store_.get({closed_table, name.tenant}, name.stream)).has_value();
     if (!is_deleted) last = std::max(start, later);
   }
-  if (failure) return std::move(*failure);
-  return STELA_TRY(last) >= start && !is_outdated;
+  if (fold.failure()) return *fold.failure();
+  return STELA_TRY(last) >= start && !fold.is_outdated();
 }
 
 Result<void> Aggregates::catch_up(Entry& entry, StreamName name) {
