@@ -137,7 +137,7 @@ class Memtable final : public MemTableRep {
       has_late_ = true;
     }
     char* copy = nullptr;
-    const rocksdb::KeyHandle handle = late_->Allocate(entry_bytes_, &copy);
+    rocksdb::KeyHandle handle = late_->Allocate(entry_bytes_, &copy);
     std::memcpy(copy, entry, entry_bytes_);
     late_->Insert(handle);
   }
