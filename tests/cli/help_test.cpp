@@ -33,7 +33,7 @@ Texts offered(const std::string& line) {
     $(complete -p stela | grep -o _stela)
     echo "${COMPREPLY[@]}")bash";
   const Finished finished = Process({"bash", "-c", script, program("stela"), line}).wait();
-  REQUIRE(finished.err == "");
+  REQUIRE(finished.err.empty());
   return words_of(finished.out);
 }
 
@@ -52,7 +52,8 @@ int check_help(const std::string& path) {
   const Texts commands = listed_under(help, "Commands:");
   CHECK(offered(path + ' ') == commands);
   int checked = 1;
-  for (const std::string& command : commands) checked += check_help(path + ' ' + command);
+  const std::string before = path + ' ';
+  for (const std::string& command : commands) checked += check_help(before + command);
   return checked;
 }
 

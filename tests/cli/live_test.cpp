@@ -280,7 +280,7 @@ TEST_CASE_METHOD(Cli, "each of many appends is stored once, while a service come
     }
     service.wait_for(service.position() + 1, patiently()).value();
   }
-  for (Process& writer : writers) CHECK(writer.wait().err == "");
+  for (Process& writer : writers) CHECK(writer.wait().err.empty());
   const Texts types = each(json_of({"read", db}), "type");
   CHECK(types.size() == appends);
   CHECK(std::set(types.begin(), types.end()).size() == appends);

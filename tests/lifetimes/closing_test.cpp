@@ -204,7 +204,7 @@ TEST_CASE("closing with everything in flight ends each call with closed, and los
   CHECK(store.version("blocking").value() == counts.blocking.load());
   CHECK(store.version("async").value() == counts.queued.load());
   for (const BackupInfo& backup : check_backups(shelf / "backups").value()) {
-    CHECK(backup.damage == "");
+    CHECK(backup.damage.empty());
   }
 }
 

@@ -127,7 +127,7 @@ TEST_CASE_METHOD(Erasing, "an erasure leaves its data in no file of the open sto
   CHECK(done.parked_messages == 1);
   CHECK(done.rebuilt == Texts{"payloads"});
 
-  CHECK(files_with(folder.path(), secret) == Texts{});
+  CHECK(files_with(folder.path(), secret).empty());
   CHECK_FALSE(files_with(folder.path(), "zqKEPTqz").empty());
   CHECK(projection.get("seen", "zqKEPTqz-payload").value());
   CHECK(events_of(store, {.tags = {"shared"}}).size() == 3);
@@ -140,7 +140,7 @@ TEST_CASE_METHOD(Erasing, "a tag that was a table file's last key leaves the man
   REQUIRE_THAT(Catch::Detail::stringify(files_with(folder.path(), "zqSECRETqz")),
                Contains("MANIFEST"));
   erase(store, {.tag = "zqSECRETqz"}).value();
-  CHECK(files_with(folder.path(), "zqSECRETqz") == Texts{});
+  CHECK(files_with(folder.path(), "zqSECRETqz").empty());
 }
 
 TEST_CASE_METHOD(Erasing, "an erased event keeps its place, id and time, and its neighbours all") {
@@ -253,7 +253,7 @@ TEST_CASE_METHOD(Erasing,
   const auto strict =
       Projection::start(store, Strict(), {.mode = ProjectionMode::inline_commit}).value();
   CHECK(erase(store, {.tag = "person:zqSECRETqz"})->not_rebuilt == Texts{"strict"});
-  CHECK(files_with(folder.path(), "zqSECRETqz") == Texts{});
+  CHECK(files_with(folder.path(), "zqSECRETqz").empty());
 }
 
 TEST_CASE_METHOD(Erasing, "a relay does not send what it had read before an erasure") {
@@ -295,7 +295,7 @@ TEST_CASE_METHOD(Erasing, "an erasure that was cut short is finished at the next
   CHECK(events_of(store, {.types = {erased}}).size() == 1500);
   CHECK(events_of(store, {.types = {notice}}).size() == 3);
   wait_until([&] { return removal::Unfinished::of(store)->empty(); });
-  CHECK(files_with(folder.path(), "zqSECRETqz") == Texts{});
+  CHECK(files_with(folder.path(), "zqSECRETqz").empty());
   CHECK(store.verify());
 }
 
@@ -313,7 +313,7 @@ TEST_CASE_METHOD(Erasing, "an erasure waits for a read that holds on to the old 
       })
       .value();
   REQUIRE(erasing.get());
-  CHECK(files_with(folder.path(), "zqSECRETqz") == Texts{});
+  CHECK(files_with(folder.path(), "zqSECRETqz").empty());
 }
 
 TEST_CASE_METHOD(Importing, "a repeated import does not bring erased events back") {
@@ -344,7 +344,7 @@ TEST_CASE("a follower erases what its primary has erased") {
   CHECK(topic.drain_into(follower)->stored == 1);
   CHECK(topic.drain_into(follower)->repeated == 3);
   CHECK(types_of(events_of(follower)) == Texts{erased, "Personal", notice});
-  CHECK(files_with(folder.path(), "zqSECRETqz") == Texts{});
+  CHECK(files_with(folder.path(), "zqSECRETqz").empty());
 
   // An erasure of its own must not take the primary's next version.
   CHECK(erase(follower, {.streams = {"a"}})->events == 1);

@@ -69,6 +69,7 @@ class History {
 
   static std::vector<Kept> kept(const std::vector<RecordedEvent>& stored) {
     std::vector<Kept> events;
+    events.reserve(stored.size());
     for (const EventView& event : stored) {
       events.push_back({event.position.value, std::string(event.stream), event.version.value,
                         std::string(event.type),
