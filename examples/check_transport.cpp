@@ -4,8 +4,8 @@
 #include <mutex>
 #include <utility>
 
-#include <stela/cloudevents.hpp>
 #include <stela/conformance.hpp>
+#include <stela/stela.hpp>
 
 // Stands for your broker and its client library.
 struct PostOffice {

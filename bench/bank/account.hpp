@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include <stela/aggregate.hpp>
+#include <stela/domain/aggregate.hpp>
 
 #include "bank_events.hpp"
 #include "data/appends.hpp"

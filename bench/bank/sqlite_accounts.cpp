@@ -5,7 +5,7 @@
 #include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 
-#include <stela/repository.hpp>
+#include <stela/domain/repository.hpp>
 
 #include "base/strings.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include <stela/projection.hpp>
-#include <stela/repository.hpp>
+#include <stela/consume/projection.hpp>
+#include <stela/domain/repository.hpp>
 
 #include "bank/bank.hpp"
 #include "bank/completion_order.hpp"

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include <stela/source.hpp>
-#include <stela/transport.hpp>
+#include <stela/transport/source.hpp>
+#include <stela/transport/transport.hpp>
 
 #include "harness/clock.hpp"
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 #include "data/payloads.hpp"
 #include "data/random.hpp"

@@ -6,7 +6,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 namespace stela::bench {
 

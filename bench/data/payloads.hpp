@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 #include "data/random.hpp"
 

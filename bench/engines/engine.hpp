@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include <stela/commit.hpp>
+#include <stela/store/commit.hpp>
 
 #include "data/appends.hpp"
 #include "data/digest.hpp"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include <stela/transport.hpp>
+#include <stela/transport/transport.hpp>
 
 namespace stela::bench {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <unordered_map>
 
-#include <stela/commit.hpp>
+#include <stela/store/commit.hpp>
 
 #include "data/digest.hpp"
 #include "data/random.hpp"

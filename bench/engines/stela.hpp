@@ -3,8 +3,8 @@
 #include <optional>
 #include <thread>
 
-#include <stela/relay.hpp>
-#include <stela/store.hpp>
+#include <stela/relay/relay.hpp>
+#include <stela/store/store.hpp>
 
 #include "engines/engine.hpp"
 #include "harness/clock.hpp"

@@ -1,6 +1,6 @@
 #include "harness/targets.hpp"
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 namespace stela::bench {
 namespace {

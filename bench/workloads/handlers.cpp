@@ -2,8 +2,8 @@
 #include <condition_variable>
 #include <mutex>
 
-#include <stela/consumer.hpp>
-#include <stela/subscription.hpp>
+#include <stela/consume/consumer.hpp>
+#include <stela/consume/subscription.hpp>
 
 #include "bank/bank_fixture.hpp"
 #include "bank/stela_bank.hpp"

@@ -1,6 +1,6 @@
 #include <stop_token>
 
-#include <stela/replay.hpp>
+#include <stela/relay/replay.hpp>
 
 #include "engines/observing_transport.hpp"
 #include "engines/stela.hpp"

@@ -1,7 +1,7 @@
 #include <deque>
 #include <thread>
 
-#include <stela/replay.hpp>
+#include <stela/relay/replay.hpp>
 
 #include "engines/observing_transport.hpp"
 #include "engines/stela.hpp"

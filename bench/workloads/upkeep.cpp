@@ -1,5 +1,5 @@
-#include <stela/backup.hpp>
-#include <stela/removal.hpp>
+#include <stela/removal/removal.hpp>
+#include <stela/store/backup.hpp>
 
 #include "engines/stela.hpp"
 #include "harness/check.hpp"

@@ -3,9 +3,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include <stela/config.hpp>
-#include <stela/dead_letters.hpp>
-#include <stela/logging.hpp>
+#include <stela/stela.hpp>
 
 namespace {
 

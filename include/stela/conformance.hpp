@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/event.hpp>
-#include <stela/result.hpp>
-#include <stela/source.hpp>
-#include <stela/transport.hpp>
+#include <stela/base/event.hpp>
+#include <stela/base/result.hpp>
+#include <stela/transport/source.hpp>
+#include <stela/transport/transport.hpp>
 
 /// Checks a transport, and a source if there is one, through real relays on a temporary store.
 /// Link `stela::conformance`.

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include <stela/broker.hpp>
-#include <stela/result.hpp>
-#include <stela/store.hpp>
+#include <stela/base/broker.hpp>
+#include <stela/base/result.hpp>
+#include <stela/store/store.hpp>
 
 // Link `stela::admin`.
 namespace stela {

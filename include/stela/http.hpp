@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/broker.hpp>
-#include <stela/source.hpp>
-#include <stela/transport.hpp>
+#include <stela/base/broker.hpp>
+#include <stela/transport/source.hpp>
+#include <stela/transport/transport.hpp>
 
 // Link `stela::http`. `open` reports a bad URL or option.
 namespace stela {

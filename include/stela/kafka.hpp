@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
-#include <stela/broker.hpp>
-#include <stela/source.hpp>
-#include <stela/transport.hpp>
+#include <stela/base/broker.hpp>
+#include <stela/transport/source.hpp>
+#include <stela/transport/transport.hpp>
 
 // Link `stela::kafka`. A bad address, topic or setting is an error when the relay or consumer
 // starts. A broker that cannot be reached, or lacks the topic, is an outage.

@@ -5,9 +5,9 @@
 #include <memory>
 #include <string>
 
-#include <stela/broker.hpp>
-#include <stela/source.hpp>
-#include <stela/transport.hpp>
+#include <stela/base/broker.hpp>
+#include <stela/transport/source.hpp>
+#include <stela/transport/transport.hpp>
 
 // NATS JetStream. Link `stela::nats`. A bad address, subject or setting is an error when the relay
 // or consumer starts. A server that cannot be reached, or has no stream for the subject, is an

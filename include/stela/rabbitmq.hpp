@@ -9,9 +9,9 @@
 #include <variant>
 #include <vector>
 
-#include <stela/broker.hpp>
-#include <stela/source.hpp>
-#include <stela/transport.hpp>
+#include <stela/base/broker.hpp>
+#include <stela/transport/source.hpp>
+#include <stela/transport/transport.hpp>
 
 // Link `stela::rabbitmq`. A topic is an exchange, and URLs have the form
 // amqp[s]://[USER[:PASSWORD]@]HOST[:PORT][,HOST[:PORT]]...[/VHOST][?exchange=NAME&...]

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <stela/projection.hpp>
+#include <stela/consume/projection.hpp>
 
 // Given, when, then, for any test framework. Each scenario has an in-memory store of its own, and
 // runs the code that a service does. A step that cannot be taken throws `Exception`.

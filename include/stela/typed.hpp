@@ -8,9 +8,9 @@
 #include <string_view>
 #include <type_traits>
 
-#include <stela/fields.hpp>
-#include <stela/schema.hpp>
-#include <stela/upcast.hpp>
+#include <stela/schema/fields.hpp>
+#include <stela/schema/schema.hpp>
+#include <stela/schema/upcast.hpp>
 
 namespace stela {
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <stela/metrics.hpp>
+#include <stela/operations/metrics.hpp>
 
 #include "base/guarded.hpp"
 #include "operations/json_object.hpp"

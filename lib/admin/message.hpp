@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 namespace stela::admin {
 

@@ -4,7 +4,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include <stela/types.hpp>
+#include <stela/base/types.hpp>
 
 namespace stela {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 /// Yields the value of a `Result`, or returns its error from the enclosing function.
 #define STELA_TRY(...)                              \

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 #include "base/arena.hpp"
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 namespace stela {
 

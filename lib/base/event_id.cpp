@@ -1,4 +1,4 @@
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 #include "base/uuid.hpp"
 

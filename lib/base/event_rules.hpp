@@ -2,9 +2,9 @@
 
 #include <string_view>
 
-#include <stela/context.hpp>
-#include <stela/event.hpp>
-#include <stela/result.hpp>
+#include <stela/base/context.hpp>
+#include <stela/base/event.hpp>
+#include <stela/base/result.hpp>
 
 // What the store accepts, which is what can be published as a valid CloudEvent.
 namespace stela {

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include <stela/event.hpp>
-#include <stela/result.hpp>
+#include <stela/base/event.hpp>
+#include <stela/base/result.hpp>
 
 namespace stela {
 

@@ -4,7 +4,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include <stela/logging.hpp>
+#include <stela/base/logging.hpp>
 
 namespace stela {
 namespace {

@@ -1,6 +1,6 @@
 #include "base/scopes.hpp"
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 namespace stela {
 namespace {

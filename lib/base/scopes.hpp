@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include <stela/context.hpp>
+#include <stela/base/context.hpp>
 
 namespace stela {
 

@@ -7,7 +7,7 @@
 #include <stop_token>
 #include <thread>
 
-#include <stela/types.hpp>
+#include <stela/base/types.hpp>
 
 namespace stela {
 

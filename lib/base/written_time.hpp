@@ -6,8 +6,8 @@
 
 #include <absl/time/time.h>
 
-#include <stela/result.hpp>
-#include <stela/types.hpp>
+#include <stela/base/result.hpp>
+#include <stela/base/types.hpp>
 
 namespace stela {
 

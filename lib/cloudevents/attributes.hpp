@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 #include "base/event_rules.hpp"
 #include "base/time_text.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 namespace stela {
 

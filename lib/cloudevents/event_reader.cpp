@@ -5,7 +5,7 @@
 
 #include <absl/strings/escaping.h>
 
-#include <stela/schema.hpp>
+#include <stela/schema/schema.hpp>
 
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/context.hpp>
-#include <stela/event.hpp>
-#include <stela/result.hpp>
+#include <stela/base/context.hpp>
+#include <stela/base/event.hpp>
+#include <stela/base/result.hpp>
 
 #include "base/json_parser.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <stela/cloudevents.hpp>
+#include <stela/cloudevents/cloudevents.hpp>
 
 #include "base/json_writer.hpp"
 #include "base/text.hpp"

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 namespace stela {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/broker.hpp>
-#include <stela/event.hpp>
+#include <stela/base/broker.hpp>
+#include <stela/base/event.hpp>
 
 #include "cloudevents/binding.hpp"
 #include "cloudevents/trace_headers.hpp"

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 #include "base/json_writer.hpp"
 

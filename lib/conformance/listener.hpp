@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include <stela/source.hpp>
+#include <stela/transport/source.hpp>
 
 namespace stela::conformance {
 

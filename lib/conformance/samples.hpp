@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include <stela/commit.hpp>
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
+#include <stela/store/commit.hpp>
 
 namespace stela::conformance {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <stela/conformance.hpp>
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "conformance/listener.hpp"
 #include "conformance/witness.hpp"

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <string>
 
-#include <stela/transport.hpp>
+#include <stela/transport/transport.hpp>
 
 namespace stela::conformance {
 

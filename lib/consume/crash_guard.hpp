@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 namespace stela::consume {
 

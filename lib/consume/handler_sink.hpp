@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include <stela/delivery.hpp>
-#include <stela/handler.hpp>
+#include <stela/delivery/delivery.hpp>
+#include <stela/domain/handler.hpp>
 
 #include "consume/crash_guard.hpp"
 #include "delivery/meters.hpp"

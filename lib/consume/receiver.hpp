@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/transport.hpp>
+#include <stela/transport/transport.hpp>
 
 #include "store/companion.hpp"
 

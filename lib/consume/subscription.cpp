@@ -1,4 +1,4 @@
-#include <stela/subscription.hpp>
+#include <stela/consume/subscription.hpp>
 
 #include "base/errors.hpp"
 #include "consume/subscription_sink.hpp"

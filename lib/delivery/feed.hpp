@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stela/commit.hpp>
+#include <stela/store/commit.hpp>
 
 #include "delivery/ledger.hpp"
 #include "delivery/window.hpp"

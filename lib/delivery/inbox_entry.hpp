@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 #include "base/bytes.hpp"
-#include "store/keys.hpp"
+#include "store/format/keys.hpp"
 
 namespace stela::delivery {
 

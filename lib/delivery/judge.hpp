@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <random>
 
-#include <stela/delivery.hpp>
-#include <stela/transport.hpp>
+#include <stela/delivery/delivery.hpp>
+#include <stela/transport/transport.hpp>
 
 #include "delivery/ledger.hpp"
 

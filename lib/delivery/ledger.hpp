@@ -11,9 +11,9 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/node_hash_map.h>
 
-#include <stela/delivery.hpp>
-#include <stela/result.hpp>
-#include <stela/transport.hpp>
+#include <stela/base/result.hpp>
+#include <stela/delivery/delivery.hpp>
+#include <stela/transport/transport.hpp>
 
 namespace stela::delivery {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include <stela/delivery.hpp>
-#include <stela/transport.hpp>
+#include <stela/delivery/delivery.hpp>
+#include <stela/transport/transport.hpp>
 
 #include "delivery/judge.hpp"
 #include "delivery/ledger.hpp"

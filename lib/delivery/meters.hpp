@@ -3,7 +3,7 @@
 #include <array>
 #include <atomic>
 
-#include <stela/transport.hpp>
+#include <stela/transport/transport.hpp>
 
 #include "base/meters.hpp"
 

@@ -6,7 +6,7 @@
 #include "delivery/inbox_entry.hpp"
 #include "delivery/table_names.hpp"
 #include "store/companion.hpp"
-#include "store/event_codec.hpp"
+#include "store/format/event_codec.hpp"
 
 namespace stela::delivery {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "delivery/ledger.hpp"
 

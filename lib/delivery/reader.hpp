@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "delivery/feed.hpp"
 

@@ -11,8 +11,8 @@
 #include <thread>
 #include <vector>
 
-#include <stela/store.hpp>
-#include <stela/transport.hpp>
+#include <stela/store/store.hpp>
+#include <stela/transport/transport.hpp>
 
 #include "base/doorbell.hpp"
 #include "delivery/feed.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <stela/schema.hpp>
+#include <stela/schema/schema.hpp>
 
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"

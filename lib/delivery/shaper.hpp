@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <stela/delivery.hpp>
+#include <stela/delivery/delivery.hpp>
 
 #include "base/event_content.hpp"
 #include "delivery/window.hpp"

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "delivery/feed.hpp"
 

@@ -3,8 +3,8 @@
 #include <memory>
 #include <span>
 
-#include <stela/tracing.hpp>
-#include <stela/transport.hpp>
+#include <stela/store/tracing.hpp>
+#include <stela/transport/transport.hpp>
 
 namespace stela::delivery {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/transport.hpp>
+#include <stela/transport/transport.hpp>
 
 #include "base/event_buffer.hpp"
 

@@ -10,7 +10,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "domain/folded.hpp"
-#include "store/keys.hpp"
+#include "store/format/keys.hpp"
 
 namespace stela::domain {
 

@@ -6,8 +6,8 @@
 #include "domain/instance.hpp"
 #include "domain/program_id.hpp"
 #include "domain/stream_fold.hpp"
-#include "store/commit_codec.hpp"
-#include "store/commit_hook.hpp"
+#include "store/commit/commit_codec.hpp"
+#include "store/commit/commit_hook.hpp"
 #include "store/companion.hpp"
 
 namespace stela::detail {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <variant>
 
-#include <stela/repository.hpp>
+#include <stela/domain/repository.hpp>
 
 #include "domain/aggregate_cache.hpp"
 #include "domain/reactions.hpp"

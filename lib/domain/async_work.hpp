@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include <stela/unit_of_work.hpp>
+#include <stela/domain/unit_of_work.hpp>
 
 namespace stela::domain {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <memory>
 
-#include <stela/aggregate.hpp>
+#include <stela/domain/aggregate.hpp>
 
 namespace stela::domain {
 

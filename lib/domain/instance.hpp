@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include <stela/aggregate.hpp>
+#include <stela/domain/aggregate.hpp>
 
 #include "domain/folded.hpp"
-#include "store/keys.hpp"
+#include "store/format/keys.hpp"
 
 namespace stela::detail {
 

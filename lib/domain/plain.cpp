@@ -3,7 +3,7 @@
 
 #include <simdjson.h>
 
-#include <stela/plain.hpp>
+#include <stela/domain/plain.hpp>
 
 #include "base/errors.hpp"
 

@@ -8,7 +8,7 @@
 #include <typeindex>
 #include <vector>
 
-#include <stela/reactions.hpp>
+#include <stela/domain/reactions.hpp>
 
 namespace stela {
 namespace domain {

@@ -1,4 +1,4 @@
-#include <stela/repository.hpp>
+#include <stela/domain/repository.hpp>
 
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"

@@ -8,8 +8,8 @@
 
 #include <absl/container/node_hash_map.h>
 
-#include <stela/store.hpp>
-#include <stela/table.hpp>
+#include <stela/domain/table.hpp>
+#include <stela/store/store.hpp>
 
 #include "domain/row_keys.hpp"
 

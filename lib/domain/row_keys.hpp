@@ -7,9 +7,9 @@
 #include <absl/container/inlined_vector.h>
 #include <absl/container/node_hash_map.h>
 
-#include <stela/read.hpp>
+#include <stela/store/read.hpp>
 
-#include "store/keys.hpp"
+#include "store/format/keys.hpp"
 
 namespace stela::domain {
 

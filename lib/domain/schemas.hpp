@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include <stela/schema.hpp>
+#include <stela/schema/schema.hpp>
 
 namespace stela::domain {
 

@@ -2,7 +2,7 @@
 
 #include "base/errors.hpp"
 #include "base/log.hpp"
-#include "store/checksum.hpp"
+#include "store/format/checksum.hpp"
 
 namespace stela::domain {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include <stela/upcast.hpp>
+#include <stela/schema/upcast.hpp>
 
 #include "domain/folded.hpp"
 #include "schema/event_errors.hpp"

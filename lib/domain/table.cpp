@@ -1,4 +1,4 @@
-#include <stela/table.hpp>
+#include <stela/domain/table.hpp>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"

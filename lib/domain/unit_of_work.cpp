@@ -1,4 +1,4 @@
-#include <stela/unit_of_work.hpp>
+#include <stela/domain/unit_of_work.hpp>
 
 #include "base/errors.hpp"
 #include "domain/async_work.hpp"

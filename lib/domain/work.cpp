@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "domain/aggregates.hpp"
 #include "domain/instance.hpp"
-#include "store/commit_codec.hpp"
+#include "store/commit/commit_codec.hpp"
 #include "store/companion.hpp"
 #include "store/tenancy.hpp"
 

@@ -8,7 +8,7 @@
 #include <absl/container/node_hash_map.h>
 #include <absl/functional/function_ref.h>
 
-#include <stela/unit_of_work.hpp>
+#include <stela/domain/unit_of_work.hpp>
 
 #include "domain/reactions.hpp"
 #include "domain/row_cache.hpp"

@@ -9,7 +9,7 @@
 #include "domain/instance.hpp"
 #include "domain/retry.hpp"
 #include "domain/work.hpp"
-#include "store/commit_codec.hpp"
+#include "store/commit/commit_codec.hpp"
 #include "store/companion.hpp"
 
 namespace stela::detail {

@@ -9,7 +9,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
-#include <stela/follow.hpp>
+#include <stela/follow/follow.hpp>
 
 #include "follow/heads.hpp"
 #include "follow/lineage.hpp"

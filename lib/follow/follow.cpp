@@ -3,7 +3,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include <stela/follow.hpp>
+#include <stela/follow/follow.hpp>
 
 #include "base/guarded.hpp"
 #include "base/text.hpp"
@@ -13,7 +13,7 @@
 #include "follow/inlet.hpp"
 #include "removal/erase.hpp"
 #include "store/companion.hpp"
-#include "store/folder_stamp.hpp"
+#include "store/files/folder_stamp.hpp"
 #include "store/spans.hpp"
 #include "store/tenancy.hpp"
 #include "transport/backoff.hpp"

@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include <stela/event.hpp>
-#include <stela/transport.hpp>
+#include <stela/base/event.hpp>
+#include <stela/transport/transport.hpp>
 
-#include "store/version_cache.hpp"
+#include "store/commit/version_cache.hpp"
 
 namespace stela::following {
 

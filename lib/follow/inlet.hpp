@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include <stela/source.hpp>
+#include <stela/transport/source.hpp>
 
 #include "base/doorbell.hpp"
 #include "base/event_buffer.hpp"

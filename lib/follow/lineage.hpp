@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include <stela/store.hpp>
-#include <stela/transport.hpp>
+#include <stela/store/store.hpp>
+#include <stela/transport/transport.hpp>
 
 namespace stela::following {
 

@@ -1,13 +1,13 @@
 #include <set>
 
-#include <stela/follow.hpp>
+#include <stela/follow/follow.hpp>
 
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
 #include "base/text.hpp"
 #include "follow/lineage.hpp"
 #include "store/companion.hpp"
-#include "store/identity.hpp"
+#include "store/format/identity.hpp"
 #include "store/tenancy.hpp"
 
 namespace stela {

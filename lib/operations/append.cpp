@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include <stela/commit.hpp>
+#include <stela/store/commit.hpp>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string>
 
-#include <stela/commit.hpp>
-#include <stela/delivery.hpp>
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
+#include <stela/delivery/delivery.hpp>
+#include <stela/store/commit.hpp>
 
 // Each reads one kind of value as an operator types it.
 namespace stela::argument {

@@ -1,6 +1,6 @@
 #include <array>
 
-#include <stela/backup.hpp>
+#include <stela/store/backup.hpp>
 
 #include "operations/operation.hpp"
 #include "operations/restore/reports.hpp"

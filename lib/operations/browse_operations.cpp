@@ -1,6 +1,6 @@
 #include <array>
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "operations/event_page.hpp"
 #include "operations/operation.hpp"
@@ -8,7 +8,7 @@
 #include "operations/schemas.hpp"
 #include "operations/search.hpp"
 #include "schema/schema_text.hpp"
-#include "store/stream_pages.hpp"
+#include "store/read/stream_pages.hpp"
 
 // Looking through a store. Each call is bounded in size and time, and says how to go on.
 namespace stela {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <stela/cloudevents.hpp>
+#include <stela/cloudevents/cloudevents.hpp>
 
 #include "operations/export.hpp"
 

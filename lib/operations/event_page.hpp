@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "operations/json_object.hpp"
 #include "schema/catalog.hpp"

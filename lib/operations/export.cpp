@@ -2,8 +2,8 @@
 
 #include <absl/strings/escaping.h>
 
-#include <stela/cloudevents.hpp>
-#include <stela/schema.hpp>
+#include <stela/cloudevents/cloudevents.hpp>
+#include <stela/schema/schema.hpp>
 
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"

@@ -5,7 +5,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "schema/catalog.hpp"
 

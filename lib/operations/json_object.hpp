@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/types.hpp>
+#include <stela/base/types.hpp>
 
 namespace stela {
 

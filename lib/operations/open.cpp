@@ -1,4 +1,4 @@
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "base/errors.hpp"
 #include "operations/socket/server.hpp"

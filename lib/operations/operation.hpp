@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "operations/arguments.hpp"
 #include "operations/progress.hpp"

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include <stela/replay.hpp>
-#include <stela/store.hpp>
+#include <stela/relay/replay.hpp>
+#include <stela/store/store.hpp>
 
 namespace stela {
 

@@ -1,6 +1,6 @@
 #include <array>
 
-#include <stela/removal.hpp>
+#include <stela/removal/removal.hpp>
 
 #include "operations/json_object.hpp"
 #include "operations/operation.hpp"

@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include <stela/audit.hpp>
-#include <stela/follow.hpp>
-#include <stela/replay.hpp>
-#include <stela/store.hpp>
+#include <stela/follow/follow.hpp>
+#include <stela/relay/replay.hpp>
+#include <stela/store/audit.hpp>
+#include <stela/store/store.hpp>
 
 #include "operations/diagnosis.hpp"
 #include "operations/import/summary.hpp"

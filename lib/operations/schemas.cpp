@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include <stela/schema.hpp>
+#include <stela/schema/schema.hpp>
 
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"

@@ -12,7 +12,7 @@
 #include "relay/relay_thread.hpp"
 #include "removal/requests.hpp"
 #include "store/companion.hpp"
-#include "store/lock_holder.hpp"
+#include "store/files/lock_holder.hpp"
 #include "store/removal/rewrite.hpp"
 #include "store/vitals.hpp"
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include <stela/projection.hpp>
-#include <stela/relay.hpp>
-#include <stela/store.hpp>
+#include <stela/consume/projection.hpp>
+#include <stela/relay/relay.hpp>
+#include <stela/store/store.hpp>
 
 namespace stela {
 

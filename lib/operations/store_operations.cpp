@@ -1,4 +1,4 @@
-#include <stela/audit.hpp>
+#include <stela/store/audit.hpp>
 
 #include "operations/append.hpp"
 #include "operations/import/piece_sender.hpp"
@@ -6,7 +6,7 @@
 #include "operations/operation.hpp"
 #include "operations/reports.hpp"
 #include "operations/schema_addition.hpp"
-#include "store/compaction.hpp"
+#include "store/database/compaction.hpp"
 
 namespace stela {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <stela/url.hpp>
+#include <stela/transport/url.hpp>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <stela/types.hpp>
+#include <stela/base/types.hpp>
 
 // Numbers, times and commands as they are put to an operator.
 namespace stela {

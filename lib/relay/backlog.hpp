@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "delivery/ledger.hpp"
 #include "delivery/tables.hpp"

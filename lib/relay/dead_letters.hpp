@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stela/dead_letters.hpp>
+#include <stela/relay/dead_letters.hpp>
 
 namespace stela {
 

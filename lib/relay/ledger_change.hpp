@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "delivery/runner.hpp"
 

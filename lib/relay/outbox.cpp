@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "base/errors.hpp"
 #include "delivery/table_names.hpp"

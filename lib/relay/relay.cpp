@@ -1,6 +1,6 @@
 #include <utility>
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "base/errors.hpp"
 #include "relay/relay_thread.hpp"

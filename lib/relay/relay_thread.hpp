@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "base/task_thread.hpp"
 #include "delivery/reader.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <stela/replay.hpp>
+#include <stela/relay/replay.hpp>
 
 #include "base/errors.hpp"
 #include "base/uuid.hpp"

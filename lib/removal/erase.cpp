@@ -12,7 +12,7 @@
 #include "removal/projections.hpp"
 #include "removal/rows.hpp"
 #include "store/audit.hpp"
-#include "store/commit_codec.hpp"
+#include "store/commit/commit_codec.hpp"
 #include "store/companion.hpp"
 #include "store/removal/rewrite.hpp"
 #include "store/tenancy.hpp"

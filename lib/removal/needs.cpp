@@ -7,7 +7,7 @@
 #include "delivery/records.hpp"
 #include "delivery/table_names.hpp"
 #include "delivery/tables.hpp"
-#include "store/keys.hpp"
+#include "store/format/keys.hpp"
 
 namespace stela::removal {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include <stela/removal.hpp>
+#include <stela/removal/removal.hpp>
 
 #include "base/errors.hpp"
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include <stela/table.hpp>
+#include <stela/domain/table.hpp>
 
 #include "base/erased.hpp"
 #include "removal/pacer.hpp"
-#include "store/checksum.hpp"
+#include "store/format/checksum.hpp"
 #include "store/tables.hpp"
 
 namespace stela::removal {

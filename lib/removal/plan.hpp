@@ -7,10 +7,10 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include <stela/removal.hpp>
+#include <stela/removal/removal.hpp>
 
 #include "removal/requests.hpp"
-#include "store/keys.hpp"
+#include "store/format/keys.hpp"
 
 namespace stela::removal {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stela/removal.hpp>
+#include <stela/removal/removal.hpp>
 
 #include "removal/plan.hpp"
 

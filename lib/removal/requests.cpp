@@ -5,7 +5,7 @@
 #include <simdjson.h>
 #include <xxhash.h>
 
-#include <stela/table.hpp>
+#include <stela/domain/table.hpp>
 
 #include "base/bytes.hpp"
 #include "base/errors.hpp"

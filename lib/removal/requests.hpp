@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 // What a store keeps of the erasures that it was asked for.
 namespace stela::removal {

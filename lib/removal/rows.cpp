@@ -8,7 +8,7 @@
 #include "relay/ledger_change.hpp"
 #include "relay/relay_thread.hpp"
 #include "removal/effects.hpp"
-#include "store/all_rows.hpp"
+#include "store/read/all_rows.hpp"
 #include "store/removal/rewrite.hpp"
 
 namespace stela::removal {

@@ -3,10 +3,10 @@
 #include <functional>
 #include <string_view>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "domain/command_run.hpp"
-#include "store/keys.hpp"
+#include "store/format/keys.hpp"
 
 // The rows that other parts keep about streams. None of these syncs.
 namespace stela::removal {

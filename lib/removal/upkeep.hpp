@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 namespace stela::removal {
 

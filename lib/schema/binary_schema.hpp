@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 #include "schema/layout.hpp"
 

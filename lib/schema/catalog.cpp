@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include <stela/schema.hpp>
+#include <stela/schema/schema.hpp>
 
 #include "base/bytes.hpp"
 #include "base/errors.hpp"

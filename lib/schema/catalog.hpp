@@ -7,7 +7,7 @@
 
 #include <absl/container/node_hash_map.h>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "schema/history.hpp"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 #include "base/errors.hpp"
 

@@ -1,4 +1,4 @@
-#include <stela/schema.hpp>
+#include <stela/schema/schema.hpp>
 
 #include "schema/binary_schema.hpp"
 #include "schema/event_errors.hpp"

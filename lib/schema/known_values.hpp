@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 #include "schema/layout.hpp"
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "schema/history.hpp"
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 #include "schema/binary_schema.hpp"
 

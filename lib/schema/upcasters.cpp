@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <stela/upcast.hpp>
+#include <stela/schema/upcast.hpp>
 
 #include "base/event_content.hpp"
 #include "base/event_rules.hpp"

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <sys/types.h>
 
-#include <stela/audit.hpp>
+#include <stela/store/audit.hpp>
 
 #include "store/tables.hpp"
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 namespace stela {
 

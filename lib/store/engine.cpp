@@ -10,11 +10,11 @@
 #include "base/event_rules.hpp"
 #include "base/log.hpp"
 #include "store/close_at_exit.hpp"
-#include "store/commit_hook.hpp"
-#include "store/disk_guard.hpp"
-#include "store/memory_plan.hpp"
+#include "store/commit/commit_hook.hpp"
+#include "store/commit/disk_guard.hpp"
+#include "store/database/memory_plan.hpp"
 #include "store/opening.hpp"
-#include "store/outbox_reads.hpp"
+#include "store/read/outbox_reads.hpp"
 #include "store/repair/identity_copy.hpp"
 #include "store/tenancy.hpp"
 
@@ -88,10 +88,10 @@ Result<Store> Engine::open_in_memory(StoreOptions options) {
 
 Result<void> Engine::start(const std::shared_ptr<rocksdb::FileSystem>& files) {
   if (options_.mode == OpenMode::read_only) {
-    follower_ =
-        std::make_unique<Follower>(folder_, options_.memory_budget, publisher_,
-                                   [this](auto opened) { set_database(std::move(opened)); });
-    STELA_TRY(follower_->refresh());
+    secondary_ =
+        std::make_unique<Secondary>(folder_, options_.memory_budget, publisher_,
+                                    [this](auto opened) { set_database(std::move(opened)); });
+    STELA_TRY(secondary_->refresh());
   } else {
     writer_ = STELA_TRY(Writer::open(folder_, options_, files, publisher_));
     set_database(writer_->database());
@@ -124,7 +124,7 @@ Result<void> Engine::close(Deadline deadline) {
   publisher_.stop_companions(deadline);
   Result<void> closed;
   if (writer_) closed = writer_->close(deadline);
-  if (follower_) follower_->close();
+  if (secondary_) secondary_->close();
   publisher_.end(closed_error());
   Result<void> released = release_database(deadline);
   if (is_temporary_) remove_folder(folder_);

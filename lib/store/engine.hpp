@@ -8,18 +8,18 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
-#include "store/follower.hpp"
-#include "store/publisher.hpp"
-#include "store/status.hpp"
+#include "store/commit/publisher.hpp"
+#include "store/database/status.hpp"
+#include "store/read/view.hpp"
+#include "store/secondary.hpp"
 #include "store/tracer_slot.hpp"
-#include "store/view.hpp"
 #include "store/writer.hpp"
 
 namespace stela {
 
-/// What `Store` handles share: a writer or a follower, and what they let readers see.
+/// What `Store` handles share: a writer or a secondary, and what they let readers see.
 class Engine : public std::enable_shared_from_this<Engine> {
  public:
   /// A writer does its I/O through `files`, so that tests can make it fail.
@@ -52,7 +52,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// Null in a read-only store.
   Writer* writer() { return writer_.get(); }
   /// Null in a writable store.
-  Follower* follower() { return follower_.get(); }
+  Secondary* secondary() { return secondary_.get(); }
 
   /// Calls `read` with a view that stays usable even if the store is closed meanwhile.
   template <class Read>
@@ -97,7 +97,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::shared_ptr<const Database> database_;
 
   std::unique_ptr<Writer> writer_;
-  std::unique_ptr<Follower> follower_;
+  std::unique_ptr<Secondary> secondary_;
 
   std::once_flag attached_;
   std::shared_ptr<void> attachment_;

@@ -1,8 +1,8 @@
 #include "store/opening.hpp"
 
 #include "base/errors.hpp"
-#include "store/run_cursor.hpp"
-#include "store/wal_chain.hpp"
+#include "store/files/wal_chain.hpp"
+#include "store/read/run_cursor.hpp"
 
 namespace stela {
 

@@ -3,12 +3,12 @@
 #include <memory>
 #include <string>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
-#include "store/database.hpp"
-#include "store/identity.hpp"
-#include "store/mark.hpp"
-#include "store/records.hpp"
+#include "store/database/database.hpp"
+#include "store/files/mark.hpp"
+#include "store/format/identity.hpp"
+#include "store/format/records.hpp"
 
 namespace stela {
 

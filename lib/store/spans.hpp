@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include <stela/tracing.hpp>
+#include <stela/store/tracing.hpp>
 
 #include "store/tracer_slot.hpp"
 

@@ -1,18 +1,18 @@
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
 #include "base/scopes.hpp"
-#include "store/amendment.hpp"
+#include "store/commit/amendment.hpp"
+#include "store/commit/hook_list.hpp"
+#include "store/commit/traced_commit.hpp"
 #include "store/engine.hpp"
-#include "store/hook_list.hpp"
-#include "store/mark.hpp"
-#include "store/outbox_reads.hpp"
-#include "store/row_reads.hpp"
-#include "store/stream_reads.hpp"
+#include "store/files/mark.hpp"
+#include "store/read/outbox_reads.hpp"
+#include "store/read/row_reads.hpp"
+#include "store/read/stream_reads.hpp"
+#include "store/read/verify.hpp"
 #include "store/tenancy.hpp"
-#include "store/traced_commit.hpp"
-#include "store/verify.hpp"
 
 namespace stela {
 namespace {
@@ -145,7 +145,7 @@ Result<void> Store::commit_async(Commit commit, std::function<void(Result<Commit
 
 Result<Position> Store::sync() const {
   return engine_->with_view([&](const View& view) -> Result<Position> {
-    // A follower sees only what it has synced.
+    // A secondary sees only what it has synced.
     return engine_->writer() != nullptr ? engine_->writer()->sync() : view.last;
   });
 }
@@ -235,18 +235,18 @@ StoreInfo Store::info() const {
 }
 
 Result<Position> Store::wait_for(Position position, Deadline deadline) const {
-  if (Follower* follower = engine_->follower()) STELA_TRY(follower->keep_following());
+  if (Secondary* secondary = engine_->secondary()) STELA_TRY(secondary->keep_following());
   return engine_->publisher().wait_for(position, deadline);
 }
 
 Result<Position> Store::refresh() const {
-  if (Follower* follower = engine_->follower()) STELA_TRY(follower->refresh());
+  if (Secondary* secondary = engine_->secondary()) STELA_TRY(secondary->refresh());
   return sync();
 }
 
 Result<Verified> Store::verify(const std::function<void(double)>& progress) const {
-  Follower* follower = engine_->follower();
-  std::unique_lock no_rewrites(follower ? follower->refresh_mutex() : engine_->rewrite_mutex());
+  Secondary* secondary = engine_->secondary();
+  std::unique_lock no_rewrites(secondary ? secondary->refresh_mutex() : engine_->rewrite_mutex());
   return engine_->with_view(
       [&](const View& view) { return verify_store(view, std::move(no_rewrites), progress); });
 }

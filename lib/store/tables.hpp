@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 // Work on the library's own tables.
 namespace stela {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 namespace stela {
 

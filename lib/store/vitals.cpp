@@ -1,7 +1,7 @@
 #include "store/vitals.hpp"
 
+#include "store/database/stall_watch.hpp"
 #include "store/engine.hpp"
-#include "store/stall_watch.hpp"
 
 namespace stela {
 

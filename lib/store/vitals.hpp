@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <memory>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "base/meters.hpp"
 

@@ -2,12 +2,12 @@
 
 #include "base/errors.hpp"
 #include "base/log.hpp"
-#include "store/group_writer.hpp"
-#include "store/memory_plan.hpp"
+#include "store/commit/group_writer.hpp"
+#include "store/database/memory_plan.hpp"
+#include "store/files/writer_files.hpp"
 #include "store/opening.hpp"
 #include "store/removal/removed.hpp"
 #include "store/repair/identity_copy.hpp"
-#include "store/writer_files.hpp"
 
 namespace stela {
 

@@ -3,12 +3,12 @@
 #include <memory>
 #include <string>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
-#include "store/commit_queue.hpp"
-#include "store/database.hpp"
-#include "store/identity.hpp"
-#include "store/publisher.hpp"
+#include "store/commit/commit_queue.hpp"
+#include "store/commit/publisher.hpp"
+#include "store/database/database.hpp"
+#include "store/format/identity.hpp"
 
 namespace stela {
 

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <stop_token>
 
-#include <stela/types.hpp>
+#include <stela/base/types.hpp>
 
 namespace stela {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stela/broker.hpp>
+#include <stela/base/broker.hpp>
 
 #include "base/errors.hpp"
 

@@ -10,7 +10,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include <stela/transport.hpp>
+#include <stela/transport/transport.hpp>
 
 #include "base/errors.hpp"
 #include "base/file_descriptor.hpp"

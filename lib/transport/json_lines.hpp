@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
-#include <stela/cloudevents.hpp>
-#include <stela/transport.hpp>
+#include <stela/cloudevents/cloudevents.hpp>
+#include <stela/transport/transport.hpp>
 
 // What the file and stdout transports share.
 namespace stela::json_lines {

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <mutex>
 
-#include <stela/transport.hpp>
+#include <stela/transport/transport.hpp>
 
 namespace stela {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/source.hpp>
+#include <stela/transport/source.hpp>
 
 #include "base/event_content.hpp"
 #include "cloudevents/binding.hpp"

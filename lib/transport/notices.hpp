@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 // A notice travels in an event's place, with its stream and version, to tell followers what became
 // of it. Its type says what, and its id derives from the event's.

@@ -4,7 +4,7 @@
 #include <deque>
 #include <utility>
 
-#include <stela/source.hpp>
+#include <stela/transport/source.hpp>
 
 #include "transport/message_decoder.hpp"
 

@@ -8,7 +8,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <stela/transport.hpp>
+#include <stela/transport/transport.hpp>
 
 namespace stela {
 

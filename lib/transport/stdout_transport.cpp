@@ -8,7 +8,7 @@
 
 #include <climits>
 
-#include <stela/transport.hpp>
+#include <stela/transport/transport.hpp>
 
 #include "base/errors.hpp"
 #include "base/pipe_signal_guard.hpp"

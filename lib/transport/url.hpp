@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/broker.hpp>
+#include <stela/base/broker.hpp>
 
 #include "base/errors.hpp"
 

@@ -6,7 +6,7 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include <stela/types.hpp>
+#include <stela/base/types.hpp>
 
 #include "base/errors.hpp"
 #include "base/file_descriptor.hpp"

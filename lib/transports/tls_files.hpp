@@ -3,7 +3,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
-#include <stela/broker.hpp>
+#include <stela/base/broker.hpp>
 
 #include "base/errors.hpp"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <stela/removal.hpp>
+#include <stela/removal/removal.hpp>
 
 #include "admin/fixture.hpp"
 

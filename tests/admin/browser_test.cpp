@@ -1,6 +1,6 @@
 #include <thread>
 
-#include <stela/projection.hpp>
+#include <stela/consume/projection.hpp>
 
 #include "admin/fixture.hpp"
 

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include <stela/backup.hpp>
+#include <stela/store/backup.hpp>
 
 #include "store/engine.hpp"
 #include "store/removal/rewrite.hpp"

@@ -1,6 +1,6 @@
-#include <stela/projection.hpp>
-#include <stela/removal.hpp>
-#include <stela/subscription.hpp>
+#include <stela/consume/projection.hpp>
+#include <stela/consume/subscription.hpp>
+#include <stela/removal/removal.hpp>
 
 #include "backup/fixture.hpp"
 #include "consume/consumer_fixture.hpp"

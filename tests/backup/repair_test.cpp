@@ -3,11 +3,11 @@
 
 #include <rocksdb/db.h>
 
-#include <stela/relay.hpp>
-#include <stela/removal.hpp>
+#include <stela/relay/relay.hpp>
+#include <stela/removal/removal.hpp>
 
 #include "backup/fixture.hpp"
-#include "store/mark.hpp"
+#include "store/files/mark.hpp"
 
 namespace stela::testing {
 namespace {

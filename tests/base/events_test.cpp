@@ -1,6 +1,6 @@
 #include <optional>
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 #include "base/event_buffer.hpp"
 #include "base/event_content.hpp"

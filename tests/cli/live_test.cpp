@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include <stela/tracing.hpp>
+#include <stela/store/tracing.hpp>
 
 #include "cli/cli.hpp"
 #include "operations/diagnosis.hpp"

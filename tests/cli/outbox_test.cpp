@@ -1,4 +1,4 @@
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "cli/cli.hpp"
 

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "cli/cli.hpp"
 #include "operations/socket/client.hpp"

@@ -1,4 +1,4 @@
-#include <stela/cloudevents.hpp>
+#include <stela/cloudevents/cloudevents.hpp>
 
 #include "base/event_content.hpp"
 #include "cloudevents/event_reader.hpp"

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include <stela/consumer.hpp>
+#include <stela/consume/consumer.hpp>
 
 #include "consume/fixture.hpp"
 #include "consume/queue.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <stela/delivery.hpp>
+#include <stela/delivery/delivery.hpp>
 
 #include "support/bank.hpp"
 #include "support/process.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <stela/source.hpp>
+#include <stela/transport/source.hpp>
 
 namespace stela::testing {
 

@@ -4,8 +4,8 @@
 #include <random>
 #include <thread>
 
-#include <stela/projection.hpp>
-#include <stela/subscription.hpp>
+#include <stela/consume/projection.hpp>
+#include <stela/consume/subscription.hpp>
 
 #include "consume/fixture.hpp"
 #include "support/simulated_disk.hpp"

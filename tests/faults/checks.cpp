@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <thread>
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "faults/trials.hpp"
 #include "faults/workload.hpp"

@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "base/errors.hpp"
 #include "faults/disk.hpp"

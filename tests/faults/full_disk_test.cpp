@@ -8,8 +8,8 @@
 
 #include <catch2/catch.hpp>
 
-#include <stela/relay.hpp>
-#include <stela/removal.hpp>
+#include <stela/relay/relay.hpp>
+#include <stela/removal/removal.hpp>
 
 #include "faults/trials.hpp"
 #include "faults/workload.hpp"

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 namespace stela::testing {
 

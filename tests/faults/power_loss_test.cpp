@@ -6,7 +6,7 @@
 #include "faults/recorder.hpp"
 #include "faults/trials.hpp"
 #include "faults/workload.hpp"
-#include "store/checksum.hpp"
+#include "store/format/checksum.hpp"
 
 namespace stela::testing {
 namespace {

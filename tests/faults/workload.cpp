@@ -4,10 +4,10 @@
 #include <ranges>
 #include <thread>
 
-#include <stela/removal.hpp>
+#include <stela/removal/removal.hpp>
 
 #include "store/engine.hpp"
-#include "store/writer_files.hpp"
+#include "store/files/writer_files.hpp"
 #include "support/patience.hpp"
 
 namespace stela::testing {

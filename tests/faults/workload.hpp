@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "faults/disk.hpp"
 #include "faults/history.hpp"

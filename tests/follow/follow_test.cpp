@@ -1,6 +1,6 @@
 #include <future>
 
-#include <stela/cloudevents.hpp>
+#include <stela/cloudevents/cloudevents.hpp>
 
 #include "base/event_content.hpp"
 #include "conformance/samples.hpp"

@@ -1,4 +1,4 @@
-#include <stela/repository.hpp>
+#include <stela/domain/repository.hpp>
 
 #include "follow/topic.hpp"
 #include "tally_events.hpp"

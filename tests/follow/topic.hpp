@@ -4,7 +4,7 @@
 #include <thread>
 #include <vector>
 
-#include <stela/follow.hpp>
+#include <stela/follow/follow.hpp>
 
 #include "support/brokers.hpp"
 

@@ -1,14 +1,14 @@
 #include <filesystem>
 #include <regex>
 
-#include <stela/audit.hpp>
-#include <stela/backup.hpp>
-#include <stela/removal.hpp>
-#include <stela/subscription.hpp>
+#include <stela/consume/subscription.hpp>
+#include <stela/removal/removal.hpp>
+#include <stela/store/audit.hpp>
+#include <stela/store/backup.hpp>
 
 #include "consume/consumer_fixture.hpp"
 #include "format/specimen.hpp"
-#include "store/mark.hpp"
+#include "store/files/mark.hpp"
 
 using namespace stela;
 using namespace stela::testing;

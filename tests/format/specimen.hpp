@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include <stela/cloudevents.hpp>
-#include <stela/projection.hpp>
+#include <stela/cloudevents/cloudevents.hpp>
+#include <stela/consume/projection.hpp>
 
 #include "consume/fixture.hpp"
-#include "store/all_rows.hpp"
+#include "store/read/all_rows.hpp"
 
 // A small store with every kind of record, which each later build must open whole.
 namespace stela::testing::specimen {

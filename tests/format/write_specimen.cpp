@@ -1,8 +1,8 @@
 #include <filesystem>
 
-#include <stela/backup.hpp>
-#include <stela/removal.hpp>
-#include <stela/subscription.hpp>
+#include <stela/consume/subscription.hpp>
+#include <stela/removal/removal.hpp>
+#include <stela/store/backup.hpp>
 
 #include "consume/consumer_fixture.hpp"
 #include "follow/topic.hpp"

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "base/json_parser.hpp"
 #include "operations/socket/protocol.hpp"

@@ -1,7 +1,7 @@
 #include <set>
 #include <thread>
 
-#include <stela/follow.hpp>
+#include <stela/follow/follow.hpp>
 
 #include "kafka/fixture.hpp"
 #include "transports/kafka/consumer.hpp"

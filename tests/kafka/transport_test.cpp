@@ -1,6 +1,6 @@
 #include <thread>
 
-#include <stela/url.hpp>
+#include <stela/transport/url.hpp>
 
 #include "kafka/fixture.hpp"
 #include "support/servers/certificates.hpp"

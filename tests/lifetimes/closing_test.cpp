@@ -6,13 +6,13 @@
 #include <sys/socket.h>
 #include <thread>
 
-#include <stela/backup.hpp>
-#include <stela/consumer.hpp>
+#include <stela/consume/consumer.hpp>
+#include <stela/consume/projection.hpp>
+#include <stela/consume/subscription.hpp>
 #include <stela/dashboard.hpp>
-#include <stela/projection.hpp>
-#include <stela/removal.hpp>
-#include <stela/replay.hpp>
-#include <stela/subscription.hpp>
+#include <stela/relay/replay.hpp>
+#include <stela/removal/removal.hpp>
+#include <stela/store/backup.hpp>
 
 #include "base/write_all.hpp"
 #include "consume/queue.hpp"

@@ -4,14 +4,14 @@
 #include <latch>
 #include <thread>
 
-#include <stela/backup.hpp>
-#include <stela/consumer.hpp>
-#include <stela/dead_letters.hpp>
-#include <stela/projection.hpp>
-#include <stela/reactions.hpp>
-#include <stela/removal.hpp>
-#include <stela/replay.hpp>
-#include <stela/subscription.hpp>
+#include <stela/consume/consumer.hpp>
+#include <stela/consume/projection.hpp>
+#include <stela/consume/subscription.hpp>
+#include <stela/domain/reactions.hpp>
+#include <stela/relay/dead_letters.hpp>
+#include <stela/relay/replay.hpp>
+#include <stela/removal/removal.hpp>
+#include <stela/store/backup.hpp>
 
 #include "consume/queue.hpp"
 #include "support/patience.hpp"

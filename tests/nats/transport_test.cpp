@@ -2,8 +2,8 @@
 
 #include <absl/strings/escaping.h>
 
-#include <stela/replay.hpp>
-#include <stela/url.hpp>
+#include <stela/relay/replay.hpp>
+#include <stela/transport/url.hpp>
 
 #include "nats/fixture.hpp"
 #include "support/servers/certificates.hpp"

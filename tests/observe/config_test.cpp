@@ -5,7 +5,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
-#include <stela/config.hpp>
+#include <stela/operations/config.hpp>
 
 #include "cli/cli.hpp"
 #include "observe/fixture.hpp"

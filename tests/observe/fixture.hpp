@@ -3,8 +3,8 @@
 #include <atomic>
 #include <future>
 
-#include <stela/health.hpp>
-#include <stela/metrics.hpp>
+#include <stela/operations/health.hpp>
+#include <stela/operations/metrics.hpp>
 
 #include "consume/queue.hpp"
 #include "relay/fixture.hpp"

@@ -5,13 +5,13 @@
 #include <spdlog/sinks/ostream_sink.h>
 #include <spdlog/spdlog.h>
 
-#include <stela/consumer.hpp>
-#include <stela/dead_letters.hpp>
-#include <stela/follow.hpp>
-#include <stela/logging.hpp>
-#include <stela/subscription.hpp>
-#include <stela/tracing.hpp>
-#include <stela/url.hpp>
+#include <stela/base/logging.hpp>
+#include <stela/consume/consumer.hpp>
+#include <stela/consume/subscription.hpp>
+#include <stela/follow/follow.hpp>
+#include <stela/relay/dead_letters.hpp>
+#include <stela/store/tracing.hpp>
+#include <stela/transport/url.hpp>
 
 #include "cloudevents/message_encoder.hpp"
 #include "observe/fixture.hpp"

@@ -2,14 +2,14 @@
 #include <regex>
 #include <set>
 
-#include <stela/consumer.hpp>
-#include <stela/follow.hpp>
-#include <stela/projection.hpp>
-#include <stela/subscription.hpp>
+#include <stela/consume/consumer.hpp>
+#include <stela/consume/projection.hpp>
+#include <stela/consume/subscription.hpp>
+#include <stela/follow/follow.hpp>
 
 #include "cli/cli.hpp"
 #include "observe/fixture.hpp"
-#include "store/stall_watch.hpp"
+#include "store/database/stall_watch.hpp"
 #include "support/servers/port.hpp"
 #include "support/simulated_disk.hpp"
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "support/testing.hpp"
 

@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <thread>
 
-#include <stela/audit.hpp>
+#include <stela/store/audit.hpp>
 
 #include "relay/fixture.hpp"
 #include "support/simulated_disk.hpp"

@@ -1,4 +1,4 @@
-#include <stela/replay.hpp>
+#include <stela/relay/replay.hpp>
 
 #include "relay/fixture.hpp"
 

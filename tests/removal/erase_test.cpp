@@ -3,9 +3,9 @@
 #include <future>
 #include <thread>
 
-#include <stela/audit.hpp>
-#include <stela/projection.hpp>
-#include <stela/removal.hpp>
+#include <stela/consume/projection.hpp>
+#include <stela/removal/removal.hpp>
+#include <stela/store/audit.hpp>
 
 #include "consume/consumer_fixture.hpp"
 #include "follow/topic.hpp"

@@ -5,7 +5,7 @@
 #include <set>
 #include <thread>
 
-#include <stela/removal.hpp>
+#include <stela/removal/removal.hpp>
 
 #include "support/stores.hpp"
 

@@ -1,7 +1,7 @@
 #include <atomic>
 
-#include <stela/removal.hpp>
-#include <stela/replay.hpp>
+#include <stela/relay/replay.hpp>
+#include <stela/removal/removal.hpp>
 
 #include "relay/fixture.hpp"
 #include "removal/files.hpp"

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include <stela/schema.hpp>
+#include <stela/schema/schema.hpp>
 
 #include "schema/catalog.hpp"
 #include "schemas.hpp"

@@ -1,5 +1,5 @@
-#include <stela/relay.hpp>
-#include <stela/replay.hpp>
+#include <stela/relay/relay.hpp>
+#include <stela/relay/replay.hpp>
 
 #include "original_events.hpp"
 #include "relay/fixture.hpp"

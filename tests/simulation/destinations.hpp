@@ -6,7 +6,7 @@
 #include <stop_token>
 #include <vector>
 
-#include <stela/handler.hpp>
+#include <stela/domain/handler.hpp>
 
 #include "simulation/witness.hpp"
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 namespace stela::simulation {
 

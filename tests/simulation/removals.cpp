@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include <stela/removal.hpp>
+#include <stela/removal/removal.hpp>
 
 namespace stela::simulation {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "simulation/world.hpp"
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "delivery/judge.hpp"
 #include "simulation/dice.hpp"

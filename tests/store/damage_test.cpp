@@ -4,9 +4,9 @@
 #include <rocksdb/write_batch.h>
 
 #include "base/bytes.hpp"
-#include "store/checksum.hpp"
 #include "store/engine.hpp"
-#include "store/mark.hpp"
+#include "store/files/mark.hpp"
+#include "store/format/checksum.hpp"
 #include "support/stores.hpp"
 
 namespace stela::testing {

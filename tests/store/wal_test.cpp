@@ -1,5 +1,5 @@
-#include "store/wal_chain.hpp"
-#include "store/wal_writer.hpp"
+#include "store/files/wal_chain.hpp"
+#include "store/files/wal_writer.hpp"
 #include "support/testing.hpp"
 
 namespace stela::testing {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include <stela/reactions.hpp>
+#include <stela/domain/reactions.hpp>
 
 #include "bank_events.hpp"
 #include "support/stores.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "support/conformance.hpp"
 #include "support/process.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <stela/consumer.hpp>
-#include <stela/replay.hpp>
+#include <stela/consume/consumer.hpp>
+#include <stela/relay/replay.hpp>
 
 #include "support/brokers.hpp"
 

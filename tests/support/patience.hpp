@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stela/types.hpp>
+#include <stela/base/types.hpp>
 
 namespace stela::testing {
 

@@ -10,7 +10,7 @@
 
 #include <rocksdb/file_system.h>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 namespace stela::testing {
 

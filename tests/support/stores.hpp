@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "support/testing.hpp"
 

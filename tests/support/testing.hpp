@@ -6,8 +6,8 @@
 
 #include <catch2/catch.hpp>
 
-#include <stela/result.hpp>
-#include <stela/types.hpp>
+#include <stela/base/result.hpp>
+#include <stela/base/types.hpp>
 
 #include "support/files.hpp"
 #include "support/patience.hpp"

@@ -1,6 +1,6 @@
 #include <set>
 
-#include <stela/cloudevents.hpp>
+#include <stela/cloudevents/cloudevents.hpp>
 
 #include "base/event_rules.hpp"
 #include "cloudevents/message_encoder.hpp"

@@ -7,8 +7,8 @@
 #include <thread>
 #include <unistd.h>
 
-#include <stela/cloudevents.hpp>
-#include <stela/transport.hpp>
+#include <stela/cloudevents/cloudevents.hpp>
+#include <stela/transport/transport.hpp>
 
 #include "base/file_descriptor.hpp"
 #include "support/data_syncs.hpp"

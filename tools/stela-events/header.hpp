@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 #include "schema/schema_file.hpp"
 

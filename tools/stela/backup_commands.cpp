@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include <stela/backup.hpp>
+#include <stela/store/backup.hpp>
 
 #include "base/time_text.hpp"
 #include "declaration.hpp"

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <stela/relay.hpp>
-#include <stela/store.hpp>
+#include <stela/relay/relay.hpp>
+#include <stela/store/store.hpp>
 
 #include "invocation.hpp"
 #include "operations/import/options.hpp"

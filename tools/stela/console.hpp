@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 #include "operations/wording.hpp"
 

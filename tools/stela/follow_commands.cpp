@@ -1,5 +1,5 @@
-#include <stela/follow.hpp>
-#include <stela/url.hpp>
+#include <stela/follow/follow.hpp>
+#include <stela/transport/url.hpp>
 
 #include "base/errors.hpp"
 #include "commands.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "console.hpp"
 #include "operations/arguments.hpp"

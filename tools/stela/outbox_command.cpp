@@ -1,4 +1,4 @@
-#include <stela/url.hpp>
+#include <stela/transport/url.hpp>
 
 #include "help.hpp"
 #include "operator_commands.hpp"

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include <stela/url.hpp>
+#include <stela/transport/url.hpp>
 
 #include "base/errors.hpp"
 #include "commands.hpp"

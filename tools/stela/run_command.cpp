@@ -1,6 +1,6 @@
 #include <absl/strings/str_split.h>
 
-#include <stela/config.hpp>
+#include <stela/operations/config.hpp>
 
 #include "declaration.hpp"
 #include "operations/json_object.hpp"

@@ -5,8 +5,8 @@
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
 #include "base/log.hpp"
-#include "store/checksum.hpp"
 #include "store/companion.hpp"
+#include "store/format/checksum.hpp"
 
 namespace stela::consume {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include <stela/consumer.hpp>
+#include <stela/consume/consumer.hpp>
 
 #include "base/doorbell.hpp"
 #include "consume/receiver.hpp"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <stela/consumer.hpp>
+#include <stela/consume/consumer.hpp>
 
 #include "base/event_rules.hpp"
 #include "base/guarded.hpp"

@@ -7,7 +7,7 @@
 #include <stop_token>
 #include <string>
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "base/doorbell.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "base/errors.hpp"
 #include "store/companion.hpp"
-#include "store/query.hpp"
+#include "store/read/query.hpp"
 #include "store/tables.hpp"
 
 namespace stela::consume {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include <stela/table.hpp>
+#include <stela/domain/table.hpp>
 
 #include "base/errors.hpp"
 #include "delivery/inbox_entry.hpp"

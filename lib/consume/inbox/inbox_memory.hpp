@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "delivery/parked.hpp"
 #include "domain/row_cache.hpp"

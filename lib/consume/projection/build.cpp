@@ -3,8 +3,8 @@
 #include "base/erased.hpp"
 #include "base/guarded.hpp"
 #include "store/companion.hpp"
-#include "store/give_way.hpp"
-#include "store/query.hpp"
+#include "store/database/give_way.hpp"
+#include "store/read/query.hpp"
 #include "store/tables.hpp"
 
 namespace stela::consume {

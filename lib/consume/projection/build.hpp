@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include <stela/projection.hpp>
+#include <stela/consume/projection.hpp>
 
 #include "consume/projection/records.hpp"
 #include "domain/row_cache.hpp"
-#include "store/commit_hook.hpp"
+#include "store/commit/commit_hook.hpp"
 
 namespace stela::consume {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 namespace stela::consume {
 

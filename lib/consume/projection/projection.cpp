@@ -1,6 +1,6 @@
 #include <absl/cleanup/cleanup.h>
 
-#include <stela/projection.hpp>
+#include <stela/consume/projection.hpp>
 
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include <stela/projection.hpp>
+#include <stela/consume/projection.hpp>
 
 #include "base/doorbell.hpp"
 #include "base/task_thread.hpp"

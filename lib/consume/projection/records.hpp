@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include <stela/store.hpp>
-#include <stela/table.hpp>
+#include <stela/domain/table.hpp>
+#include <stela/store/store.hpp>
 
 // What a store keeps of its projections. `store` must see every tenant.
 namespace stela::consume {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
-#include <stela/config.hpp>
-#include <stela/follow.hpp>
+#include <stela/follow/follow.hpp>
+#include <stela/operations/config.hpp>
 
 #include "base/event_rules.hpp"
 #include "base/guarded.hpp"
@@ -11,7 +11,7 @@
 #include "operations/config/expanded_url.hpp"
 #include "operations/config/section.hpp"
 #include "operations/config/values.hpp"
-#include "store/memory_plan.hpp"
+#include "store/database/memory_plan.hpp"
 
 namespace stela {
 namespace config {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 namespace stela::config {
 

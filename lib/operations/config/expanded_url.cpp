@@ -6,7 +6,7 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
-#include <stela/broker.hpp>
+#include <stela/base/broker.hpp>
 
 #include "base/errors.hpp"
 #include "base/percent.hpp"

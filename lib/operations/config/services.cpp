@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include <stela/config.hpp>
-#include <stela/follow.hpp>
+#include <stela/follow/follow.hpp>
+#include <stela/operations/config.hpp>
 
 #include "base/doorbell.hpp"
 #include "base/guarded.hpp"

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include <stela/commit.hpp>
-#include <stela/delivery.hpp>
+#include <stela/delivery/delivery.hpp>
+#include <stela/store/commit.hpp>
 
 // The kinds of value that only a configuration has. The others are in `argument`.
 namespace stela::config {

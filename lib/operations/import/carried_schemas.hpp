@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "cloudevents/event_reader.hpp"
 #include "schema/history.hpp"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 #include "operations/import/csv_reader.hpp"
 #include "operations/import/input.hpp"

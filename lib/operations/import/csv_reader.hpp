@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 namespace stela {
 

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include <stela/result.hpp>
-#include <stela/types.hpp>
+#include <stela/base/result.hpp>
+#include <stela/base/types.hpp>
 
 namespace stela {
 

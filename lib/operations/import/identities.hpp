@@ -6,8 +6,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <stela/result.hpp>
-#include <stela/store.hpp>
+#include <stela/base/result.hpp>
+#include <stela/store/store.hpp>
 
 #include "base/event_buffer.hpp"
 #include "operations/import/records.hpp"

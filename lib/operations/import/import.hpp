@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include <stela/result.hpp>
-#include <stela/store.hpp>
+#include <stela/base/result.hpp>
+#include <stela/store/store.hpp>
 
 #include "operations/import/carried_schemas.hpp"
 #include "operations/import/identities.hpp"

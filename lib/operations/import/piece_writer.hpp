@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <future>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "operations/import/target.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stela/event.hpp>
+#include <stela/base/event.hpp>
 
 #include "base/errors.hpp"
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string_view>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 #include "cloudevents/event_reader.hpp"
 #include "operations/import/input.hpp"

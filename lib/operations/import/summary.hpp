@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <stela/types.hpp>
+#include <stela/base/types.hpp>
 
 namespace stela {
 

@@ -7,8 +7,8 @@
 
 #include <absl/time/time.h>
 
-#include <stela/result.hpp>
-#include <stela/types.hpp>
+#include <stela/base/result.hpp>
+#include <stela/base/types.hpp>
 
 #include "base/written_time.hpp"
 #include "operations/import/input.hpp"

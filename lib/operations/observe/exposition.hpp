@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include <stela/health.hpp>
-#include <stela/metrics.hpp>
+#include <stela/operations/health.hpp>
+#include <stela/operations/metrics.hpp>
 
 namespace stela {
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <stela/metrics.hpp>
+#include <stela/operations/metrics.hpp>
 
 #include "base/errors.hpp"
 #include "delivery/table_names.hpp"

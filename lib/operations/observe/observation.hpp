@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include <stela/health.hpp>
+#include <stela/operations/health.hpp>
 
 #include "consume/receiver.hpp"
 #include "operations/observe/survey.hpp"

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "operations/status.hpp"
-#include "store/disk_guard.hpp"
+#include "store/commit/disk_guard.hpp"
 
 namespace stela {
 

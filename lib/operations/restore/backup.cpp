@@ -1,4 +1,4 @@
-#include <stela/backup.hpp>
+#include <stela/store/backup.hpp>
 
 #include "base/errors.hpp"
 #include "operations/restore/removals.hpp"

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include <stela/audit.hpp>
+#include <stela/store/audit.hpp>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"

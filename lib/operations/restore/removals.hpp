@@ -1,7 +1,7 @@
 #pragma once
 
-#include <stela/backup.hpp>
-#include <stela/removal.hpp>
+#include <stela/removal/removal.hpp>
+#include <stela/store/backup.hpp>
 
 #include "operations/restore/rewind.hpp"
 #include "store/backup/shelf.hpp"

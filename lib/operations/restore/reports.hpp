@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <stela/backup.hpp>
+#include <stela/store/backup.hpp>
 
 namespace stela {
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <stela/backup.hpp>
+#include <stela/store/backup.hpp>
 
 #include "base/errors.hpp"
 #include "base/time_text.hpp"

@@ -6,7 +6,7 @@
 #include "operations/restore/rewind.hpp"
 #include "removal/requests.hpp"
 #include "removal/rows.hpp"
-#include "store/commit_codec.hpp"
+#include "store/commit/commit_codec.hpp"
 #include "store/removal/rewrite.hpp"
 #include "store/tables.hpp"
 

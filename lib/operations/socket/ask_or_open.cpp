@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "store/lock_holder.hpp"
+#include "store/files/lock_holder.hpp"
 
 namespace stela::operator_socket {
 namespace {

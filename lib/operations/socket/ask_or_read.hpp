@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "operations/socket/client.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <stela/types.hpp>
+#include <stela/base/types.hpp>
 
 #include "operations/progress.hpp"
 #include "operations/socket/protocol.hpp"

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <sys/types.h>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
 #include "base/file_descriptor.hpp"
 

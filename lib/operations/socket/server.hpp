@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 namespace stela::operator_socket {
 

@@ -4,7 +4,7 @@
 
 #include "base/bytes.hpp"
 #include "base/errors.hpp"
-#include "store/mark.hpp"
+#include "store/files/mark.hpp"
 
 namespace stela::backup {
 namespace {

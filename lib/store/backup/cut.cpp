@@ -7,8 +7,8 @@
 #include "store/backup/store_builder.hpp"
 #include "store/backup/write_notes.hpp"
 #include "store/engine.hpp"
-#include "store/outbox_reads.hpp"
-#include "store/run_cursor.hpp"
+#include "store/read/outbox_reads.hpp"
+#include "store/read/run_cursor.hpp"
 
 namespace stela::backup {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <stela/backup.hpp>
+#include <stela/store/backup.hpp>
 
 // Restoring to a point before a backup's end. `whole` is the backup, opened for reading.
 namespace stela::backup {

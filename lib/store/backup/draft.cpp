@@ -9,7 +9,7 @@
 #include <rocksdb/file_system.h>
 
 #include "base/errors.hpp"
-#include "store/folder.hpp"
+#include "store/files/folder.hpp"
 
 namespace stela::backup {
 namespace {

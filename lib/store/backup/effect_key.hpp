@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "store/backup/write_notes.hpp"
-#include "store/keys.hpp"
+#include "store/format/keys.hpp"
 
 namespace stela::backup {
 

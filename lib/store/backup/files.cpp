@@ -10,8 +10,8 @@
 #include "base/bytes.hpp"
 #include "base/errors.hpp"
 #include "base/write_all.hpp"
-#include "store/checksum.hpp"
-#include "store/give_way.hpp"
+#include "store/database/give_way.hpp"
+#include "store/format/checksum.hpp"
 
 namespace stela::backup {
 namespace {

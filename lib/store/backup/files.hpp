@@ -7,7 +7,7 @@
 #include <sys/types.h>
 #include <vector>
 
-#include <stela/backup.hpp>
+#include <stela/store/backup.hpp>
 
 #include "base/file_descriptor.hpp"
 

@@ -8,8 +8,8 @@
 #include <rocksdb/table.h>
 
 #include "base/errors.hpp"
-#include "store/folder.hpp"
-#include "store/give_way.hpp"
+#include "store/database/give_way.hpp"
+#include "store/files/folder.hpp"
 
 namespace stela::backup {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "store/backup/files.hpp"
-#include "store/database.hpp"
+#include "store/database/database.hpp"
 
 namespace stela::backup {
 

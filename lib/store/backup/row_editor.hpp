@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
-#include "store/all_rows.hpp"
+#include "store/read/all_rows.hpp"
 
 namespace stela::backup {
 

@@ -8,8 +8,8 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "store/checksum.hpp"
-#include "store/folder.hpp"
+#include "store/files/folder.hpp"
+#include "store/format/checksum.hpp"
 
 namespace stela::backup {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "base/errors.hpp"
 #include "store/backup/draft.hpp"
-#include "store/folder.hpp"
-#include "store/wal_format.hpp"
+#include "store/files/folder.hpp"
+#include "store/files/wal_format.hpp"
 
 namespace stela::backup {
 

@@ -6,8 +6,8 @@
 
 #include <rocksdb/write_batch.h>
 
-#include "store/index_writer.hpp"
-#include "store/records.hpp"
+#include "store/commit/index_writer.hpp"
+#include "store/format/records.hpp"
 #include "store/removal/removed.hpp"
 
 namespace stela::backup {

@@ -6,10 +6,10 @@
 #include "base/errors.hpp"
 #include "store/backup/live_files.hpp"
 #include "store/backup/shelf.hpp"
-#include "store/checksum.hpp"
 #include "store/companion.hpp"
 #include "store/engine.hpp"
-#include "store/folder.hpp"
+#include "store/files/folder.hpp"
+#include "store/format/checksum.hpp"
 #include "store/tenancy.hpp"
 
 namespace stela::backup {

@@ -2,7 +2,7 @@
 
 #include "base/errors.hpp"
 #include "store/backup/draft.hpp"
-#include "store/folder.hpp"
+#include "store/files/folder.hpp"
 
 namespace stela::backup {
 

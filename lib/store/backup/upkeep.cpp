@@ -1,6 +1,6 @@
 #include <map>
 
-#include <stela/backup.hpp>
+#include <stela/store/backup.hpp>
 
 #include "base/errors.hpp"
 #include "store/backup/shelf.hpp"

@@ -4,10 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/types.hpp>
+#include <stela/base/types.hpp>
 
-#include "store/commit_codec.hpp"
-#include "store/database.hpp"
+#include "store/commit/commit_codec.hpp"
+#include "store/database/database.hpp"
 
 // Rows have no position. These notes say where in history they were written, as far as a restore
 // to an earlier point must know.

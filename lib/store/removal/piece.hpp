@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "store/records.hpp"
+#include "store/format/records.hpp"
+#include "store/read/view.hpp"
 #include "store/removal/rewrite.hpp"
-#include "store/view.hpp"
 
 namespace stela {
 

@@ -4,14 +4,14 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "base/errors.hpp"
-#include "store/amendment.hpp"
-#include "store/batch_builder.hpp"
+#include "store/commit/amendment.hpp"
+#include "store/commit/batch_builder.hpp"
 #include "store/companion.hpp"
+#include "store/database/tuning.hpp"
 #include "store/engine.hpp"
+#include "store/files/writer_files.hpp"
 #include "store/removal/removed.hpp"
 #include "store/removal/rewrite.hpp"
-#include "store/tuning.hpp"
-#include "store/writer_files.hpp"
 
 // What is overwritten or deleted lingers in table files, in reused log files, and as the bounds of
 // table files in the manifest.

@@ -1,7 +1,7 @@
 #include "store/removal/removed.hpp"
 
 #include "base/errors.hpp"
-#include "store/identity.hpp"
+#include "store/format/identity.hpp"
 
 namespace stela {
 

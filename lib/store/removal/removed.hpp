@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <string>
 
-#include <stela/result.hpp>
+#include <stela/base/result.hpp>
 
-#include "store/database.hpp"
+#include "store/database/database.hpp"
 
 namespace stela {
 

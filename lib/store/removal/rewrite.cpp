@@ -1,15 +1,15 @@
 #include "store/removal/rewrite.hpp"
 
 #include "base/errors.hpp"
-#include "store/amendment.hpp"
+#include "store/commit/amendment.hpp"
+#include "store/commit/stream_heads.hpp"
+#include "store/database/give_way.hpp"
 #include "store/engine.hpp"
-#include "store/give_way.hpp"
-#include "store/outbox_reads.hpp"
+#include "store/read/outbox_reads.hpp"
+#include "store/read/run_cursor.hpp"
 #include "store/removal/piece.hpp"
 #include "store/removal/removed.hpp"
 #include "store/removal/span_types.hpp"
-#include "store/run_cursor.hpp"
-#include "store/stream_heads.hpp"
 
 namespace stela {
 namespace {

@@ -5,9 +5,9 @@
 #include <span>
 #include <string_view>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
-#include "store/keys.hpp"
+#include "store/format/keys.hpp"
 
 // What erasure and retention do to stored events. Each takes a store that is open for writing.
 namespace stela {

@@ -1,7 +1,7 @@
 #include "store/removal/span_types.hpp"
 
 #include "base/errors.hpp"
-#include "store/outbox_reads.hpp"
+#include "store/read/outbox_reads.hpp"
 
 namespace stela {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "store/batch_builder.hpp"
+#include "store/commit/batch_builder.hpp"
 
 namespace stela {
 

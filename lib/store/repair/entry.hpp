@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "store/keys.hpp"
+#include "store/format/keys.hpp"
 
 namespace stela::salvage {
 

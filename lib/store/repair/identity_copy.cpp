@@ -2,7 +2,7 @@
 
 #include "base/log.hpp"
 #include "store/backup/files.hpp"
-#include "store/folder.hpp"
+#include "store/files/folder.hpp"
 
 namespace stela::salvage {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "store/identity.hpp"
+#include "store/format/identity.hpp"
 
 // Events' ids and sources follow from the store's identity, so one damaged block must not take it.
 // Only a repair reads the copy.

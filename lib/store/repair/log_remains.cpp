@@ -4,9 +4,9 @@
 
 #include "base/errors.hpp"
 #include "store/backup/files.hpp"
+#include "store/database/status.hpp"
+#include "store/files/wal_chain.hpp"
 #include "store/repair/record_file.hpp"
-#include "store/status.hpp"
-#include "store/wal_chain.hpp"
 
 namespace stela::salvage {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <rocksdb/write_batch.h>
 
-#include "store/mark.hpp"
+#include "store/files/mark.hpp"
 #include "store/repair/entry.hpp"
 
 namespace stela::salvage {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "store/mark.hpp"
+#include "store/files/mark.hpp"
 #include "store/repair/entry.hpp"
 
 namespace stela::salvage {

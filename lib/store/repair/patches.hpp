@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <stela/backup.hpp>
+#include <stela/store/backup.hpp>
 
 #include "store/repair/history.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include <stela/types.hpp>
+#include <stela/base/types.hpp>
 
 namespace stela::salvage {
 

@@ -8,8 +8,8 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "store/backup/files.hpp"
-#include "store/checked_manifest.hpp"
-#include "store/folder.hpp"
+#include "store/files/checked_manifest.hpp"
+#include "store/files/folder.hpp"
 
 namespace stela::salvage {
 namespace {

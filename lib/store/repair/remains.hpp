@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <stela/backup.hpp>
+#include <stela/store/backup.hpp>
 
 #include "store/repair/log_remains.hpp"
 #include "store/repair/table_file.hpp"

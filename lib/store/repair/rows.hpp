@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include <stela/backup.hpp>
+#include <stela/store/backup.hpp>
 
 #include "store/backup/store_builder.hpp"
 #include "store/repair/remains.hpp"

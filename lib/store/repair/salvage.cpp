@@ -6,7 +6,7 @@
 #include "store/audit.hpp"
 #include "store/backup/draft.hpp"
 #include "store/companion.hpp"
-#include "store/folder.hpp"
+#include "store/files/folder.hpp"
 #include "store/repair/identity_copy.hpp"
 #include "store/repair/patches.hpp"
 #include "store/repair/rows.hpp"

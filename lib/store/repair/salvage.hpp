@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include <stela/backup.hpp>
+#include <stela/store/backup.hpp>
 
 namespace stela::salvage {
 

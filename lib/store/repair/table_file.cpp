@@ -1,7 +1,7 @@
 #include "store/repair/table_file.hpp"
 
 #include "base/errors.hpp"
-#include "store/records.hpp"
+#include "store/format/records.hpp"
 
 namespace stela::salvage {
 

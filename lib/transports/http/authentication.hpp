@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/broker.hpp>
+#include <stela/base/broker.hpp>
 
 namespace stela::http {
 

@@ -6,7 +6,7 @@
 
 #include <absl/strings/ascii.h>
 
-#include <stela/url.hpp>
+#include <stela/transport/url.hpp>
 
 #include "base/percent.hpp"
 #include "base/text.hpp"

@@ -1,6 +1,6 @@
 #include "transport/url.hpp"
 
-#include <stela/url.hpp>
+#include <stela/transport/url.hpp>
 
 #include "transports/nats/settings.hpp"
 

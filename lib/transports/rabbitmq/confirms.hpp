@@ -7,7 +7,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include <stela/transport.hpp>
+#include <stela/transport/transport.hpp>
 
 namespace stela::amqp {
 

@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_split.h>
 
-#include <stela/url.hpp>
+#include <stela/transport/url.hpp>
 
 #include "base/event_rules.hpp"
 #include "transport/broker_options.hpp"

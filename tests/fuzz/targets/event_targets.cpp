@@ -1,7 +1,7 @@
 // Events from outside: CloudEvents, brokers' messages, notices and imported files.
 
-#include <stela/cloudevents.hpp>
-#include <stela/commit.hpp>
+#include <stela/cloudevents/cloudevents.hpp>
+#include <stela/store/commit.hpp>
 
 #include "base/event_content.hpp"
 #include "cloudevents/message_encoder.hpp"

@@ -5,15 +5,15 @@
 
 #include <xxhash.h>
 
-#include <stela/store.hpp>
+#include <stela/store/store.hpp>
 
 #include "base/bytes.hpp"
 #include "fuzz/targets/target.hpp"
 #include "store/backup/catalog.hpp"
-#include "store/identity.hpp"
+#include "store/files/wal_reader.hpp"
+#include "store/format/identity.hpp"
 #include "store/repair/record_file.hpp"
 #include "store/repair/table_file.hpp"
-#include "store/wal_reader.hpp"
 #include "support/files.hpp"
 
 namespace stela::fuzz {

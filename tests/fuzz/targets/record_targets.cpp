@@ -2,15 +2,15 @@
 
 #include <map>
 
-#include <stela/cloudevents.hpp>
-#include <stela/plain.hpp>
+#include <stela/cloudevents/cloudevents.hpp>
+#include <stela/domain/plain.hpp>
 
 #include "base/event_content.hpp"
 #include "delivery/inbox_entry.hpp"
 #include "delivery/records.hpp"
 #include "fuzz/targets/target.hpp"
-#include "store/checksum.hpp"
-#include "store/records.hpp"
+#include "store/format/checksum.hpp"
+#include "store/format/records.hpp"
 
 namespace stela::fuzz {
 namespace {

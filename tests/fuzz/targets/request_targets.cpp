@@ -1,6 +1,6 @@
 // What operators send, through the socket and over HTTP. Requests run on a store in memory.
 
-#include <stela/relay.hpp>
+#include <stela/relay/relay.hpp>
 
 #include "admin/answer.hpp"
 #include "admin/routes.hpp"

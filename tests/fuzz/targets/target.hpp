@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include <stela/event.hpp>
-#include <stela/result.hpp>
+#include <stela/base/event.hpp>
+#include <stela/base/result.hpp>
 
 namespace stela::fuzz {
 

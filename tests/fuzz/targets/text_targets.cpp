@@ -3,7 +3,7 @@
 #include <absl/time/time.h>
 #include <nlohmann/json.hpp>
 
-#include <stela/config.hpp>
+#include <stela/operations/config.hpp>
 
 #include "base/json_parser.hpp"
 #include "base/json_writer.hpp"
