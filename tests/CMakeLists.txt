@@ -1,5 +1,4 @@
 find_package(Catch2 REQUIRED)
-find_package(rapidcheck REQUIRED)
 include(Catch)
 
 set(STELA_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
@@ -20,7 +19,7 @@ list(REMOVE_ITEM support ${servers})
 add_library(stela_test_support STATIC ${support})
 target_include_directories(stela_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(stela_test_support PUBLIC
-  stela stela::conformance stela_internals stela_test_servers Catch2::Catch2 rapidcheck)
+  stela stela::conformance stela_internals stela_test_servers Catch2::Catch2)
 target_compile_definitions(stela_test_support PRIVATE
   STELA_TEST_DATA="${STELA_TEST_DATA}" STELA_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   STELA_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
@@ -86,7 +85,7 @@ set_source_files_properties(${actors} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Rele
 target_link_libraries(test-observe PRIVATE stela::brokers)
 
 # It opens stores by the thousand.
-target_compile_options(test-faults PRIVATE -O1)
+target_compile_options(test-faults PRIVATE $<$<CONFIG:Release>:-O1>)
 
 if(TARGET test-services)
   target_link_libraries(test-services PRIVATE sales-events)
