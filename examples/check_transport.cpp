@@ -27,7 +27,7 @@ class Postman final : public stela::Transport {
  private:
   stela::Outcome post(const stela::Message& message) {
     std::string letter;
-    stela::append_json(letter, message.event);
+    stela::write_cloudevent(letter, message.event);
     if (letter.size() > 500'000) return stela::Outcome::unsendable("too thick for the slot");
     if (!office_.is_open) return stela::Outcome::unavailable("the office is closed");
     const std::lock_guard lock(office_.mutex);
@@ -45,7 +45,7 @@ int main() {
     const std::lock_guard lock(office.mutex);
     std::vector<stela::RecordedEvent> events;
     for (const std::string& letter : std::exchange(office.boxes[box], {})) {
-      events.push_back(stela::conformance::from_json(letter).value());
+      events.push_back(stela::conformance::parse_cloudevent(letter).value());
     }
     return events;
   };

@@ -29,7 +29,7 @@ void decode(const sql::Statement& row, EventView& event) {
   std::memcpy(id.data(), row.bytes(2).data(), sizeof id);
   event.position = row.number(0);
   event.version = row.number(1);
-  event.id = EventId(id[0], id[1]);
+  event.id = EventIdView(id[0], id[1]);
   event.type = row.bytes(3);
   event.time = Time(std::chrono::nanoseconds(row.number(4)));
   event.data = row.bytes(5);

@@ -82,7 +82,7 @@ class HistorySource : public Source {
                                .version = append.expected + 1,
                                .type = append.events.front().type,
                                .data = append.events.front().data,
-                               .id = EventId(id),
+                               .id = EventIdView(id),
                                .source = "urn:shop"}});
     }
     intake.caught_up();

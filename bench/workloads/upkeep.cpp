@@ -47,8 +47,10 @@ void during_erasure(Run& run) {
 void truncation(Run& run) {
   const Stela stela(copy_fixture(run, stela_engine));
   std::uint64_t removed = 0;
-  const Seconds elapsed =
-      run.time([&] { removed = truncate(stela.store(), {.before_time = Time::max()})->events; });
+  const Seconds elapsed = run.time([&] {
+    removed =
+        truncate(stela.store(), {.all_streams = true, .committed_before = Time::max()})->events;
+  });
   check_count("events removed", removed, fixture_shape(run.settings()).events());
   check_count("events left", stela.store().verify()->events, 0);
   run.report_rate(removed, elapsed);

@@ -13,7 +13,8 @@ void ship(const stela::EventView& order, stela::UnitOfWork& work) {
 }
 
 void page(const stela::DeadLetter& dead) {
-  spdlog::critical("{} gave up on {}: {}", dead.name, dead.event.stream, dead.event.error);
+  spdlog::critical("{} gave up on {}: {}", dead.name, dead.publication.stream,
+                   dead.publication.error);
 }
 
 void serve(const std::string& folder, const std::string& file) {

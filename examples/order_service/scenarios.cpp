@@ -14,7 +14,7 @@ int main() {
   const auto paid = stela::event<shop::OrderPaid>({.cents = 4200});
 
   int failures = 0;
-  for (const stela::Check& check : {
+  for (const stela::ScenarioCheck& check : {
            Scenario<Order>().when(Place{"lamp", 4200}).then(placed),
            Scenario<Order>().given(placed).when(Pay{}).then(paid),
            Scenario<Order>().given({placed, paid}).when(Pay{}).then_refused("nothing is due"),

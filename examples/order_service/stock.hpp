@@ -5,7 +5,7 @@
 #include "shop_events.hpp"
 
 /// One product's stock, in the classic style: its methods raise events.
-class Stock : public stela::Root {
+class Stock : public stela::AggregateRoot {
  public:
   static constexpr auto category = "stock";
   using Events = stela::Events<shop::Restocked, shop::Reserved>;

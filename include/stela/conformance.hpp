@@ -66,7 +66,7 @@ struct Finding {
   std::string detail{};
 };
 
-struct Report {
+struct [[nodiscard]] Report {
   std::vector<Finding> findings{};
 
   /// No check failed.
@@ -82,7 +82,7 @@ std::vector<std::string_view> check_names();
 /// reported, and its thread is left behind.
 Report run(const Subject& subject);
 
-/// Reads what `append_json` wrote, for use in `Subject::take_arrivals`.
-Result<RecordedEvent> from_json(std::string_view json);
+/// Reads what `write_cloudevent` wrote, for use in `Subject::take_arrivals`.
+Result<RecordedEvent> parse_cloudevent(std::string_view json);
 
 }  // namespace stela::conformance

@@ -34,7 +34,7 @@ struct DashboardOptions {
 ///
 /// With a read-only store it shows the latest commits, and asks the service that has the store open
 /// for the rest.
-class Dashboard {
+class [[nodiscard]] Dashboard {
  public:
   /// Fails with `io` if the port is taken, and with `bad_input` for a tenant's handle.
   static Result<Dashboard> start(const Store& store, const DashboardOptions& options = {});

@@ -34,7 +34,7 @@ struct WebhookOptions {
   Tls tls{};
   Timeouts timeouts{};
   /// libcurl's options that take a number or a string, named without "CURLOPT_", such as "proxy".
-  std::map<std::string, std::string> client{};
+  std::map<std::string, std::string> settings{};
 };
 
 /// POSTs CloudEvents to `url`, and never follows a redirect. The URL's query is the receiver's, so

@@ -64,7 +64,7 @@ struct RabbitMqSourceOptions {
   /// "x-single-active-consumer" if the group has several sources.
   bool declare = true;
   /// The most messages that may be unacknowledged.
-  std::uint16_t prefetch = 1000;
+  std::uint16_t max_unacknowledged = 1000;
   /// How long a broadcast source's queue outlives a lost connection.
   std::chrono::milliseconds broadcast_expiry{300'000};
 

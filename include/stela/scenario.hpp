@@ -14,25 +14,25 @@
 namespace stela {
 
 /// Whether an expectation was met. Test frameworks print it when it was not.
-struct [[nodiscard]] Check {
+struct [[nodiscard]] ScenarioCheck {
   /// Empty if it was met.
   std::string differences{};
 
   explicit operator bool() const { return differences.empty(); }
-  friend std::ostream& operator<<(std::ostream& out, const Check& check) {
+  friend std::ostream& operator<<(std::ostream& out, const ScenarioCheck& check) {
     return out << (check ? "as expected" : check.differences);
   }
 };
 
 namespace detail {
 Store scenario_store();
-Check check_events(const Store& store, Position after, const Result<Position>& outcome,
-                   EventSpan expected);
-Check check_refusal(const Store& store, Position after, const Result<Position>& outcome,
-                    std::string_view reason);
-Check check_row(std::string_view table, std::string_view key,
-                const std::optional<std::string>& expected,
-                const std::optional<std::string>& actual);
+ScenarioCheck check_events(const Store& store, Position after, const Result<Position>& outcome,
+                           EventSpan expected);
+ScenarioCheck check_refusal(const Store& store, Position after, const Result<Position>& outcome,
+                            std::string_view reason);
+ScenarioCheck check_row(std::string_view table, std::string_view key,
+                        const std::optional<std::string>& expected,
+                        const std::optional<std::string>& actual);
 }  // namespace detail
 
 /// `CHECK(Scenario<Account>().given({opened}).when(Deposit{5}).then({deposited}));`
@@ -67,11 +67,11 @@ class Scenario {
   }
 
   /// Exactly these events were stored, with those of any handlers: the same types, values and tags.
-  Check then(EventSpan expected) const {
+  ScenarioCheck then(EventSpan expected) const {
     return detail::check_events(store(), before_, outcome_, expected);
   }
   /// The command was refused, with a message that holds `reason`.
-  Check then_refused(std::string_view reason = {}) const {
+  ScenarioCheck then_refused(std::string_view reason = {}) const {
     return detail::check_refusal(store(), before_, outcome_, reason);
   }
 
@@ -96,12 +96,12 @@ class ProjectionScenario {
 
   /// The table has this row, or with `std::nullopt` has none under the key.
   template <class Row>
-  Check then(Table<Row> table, std::string_view key,
-             const std::type_identity_t<Row>& expected) const {
+  ScenarioCheck then(Table<Row> table, std::string_view key,
+                     const std::type_identity_t<Row>& expected) const {
     return compare(table, key, detail::encode_plain(expected));
   }
   template <class Row>
-  Check then(Table<Row> table, std::string_view key, std::nullopt_t none) const {
+  ScenarioCheck then(Table<Row> table, std::string_view key, std::nullopt_t none) const {
     return compare(table, key, none);
   }
 
@@ -109,8 +109,8 @@ class ProjectionScenario {
 
  private:
   template <class Row>
-  Check compare(Table<Row> table, std::string_view key,
-                const std::optional<std::string>& expected) const {
+  ScenarioCheck compare(Table<Row> table, std::string_view key,
+                        const std::optional<std::string>& expected) const {
     if (failure_) return {"the projection failed: " + failure_->message};
     const std::optional<Row> row = table.get(projection_, key).value();
     return detail::check_row(table.name, key, expected,

@@ -1,10 +1,12 @@
 #pragma once
 
 // The whole core. Include this, not the headers of the folders, whose paths may change.
+// Names in `detail`, and classes that are only declared, are no part of the API.
 #include <stela/base/broker.hpp>
 #include <stela/base/context.hpp>
 #include <stela/base/event.hpp>
 #include <stela/base/logging.hpp>
+#include <stela/base/progress.hpp>
 #include <stela/base/result.hpp>
 #include <stela/base/types.hpp>
 #include <stela/cloudevents/cloudevents.hpp>

@@ -38,7 +38,7 @@ Result<void> perform(const Store& store, const Task& task, Reports& reports) {
   const Operation& operation = *STELA_TRY(find_operation(task.operation, task.arguments));
   const operator_socket::Request request{std::string(task.operation), task.arguments, "dashboard"};
   const auto run_on = [&](const Store& chosen) {
-    const Progress progress = [](std::string_view /*stage*/, double /*fraction*/) { return true; };
+    const StageProgress progress;
     return operation.run({chosen, task.arguments, reports, progress});
   };
   const std::string& folder = folder_of(store);

@@ -17,6 +17,7 @@ unsigned status_of(ErrorCode code) {
     case ErrorCode::closed:
     case ErrorCode::disk_full:
     case ErrorCode::read_only:
+    case ErrorCode::write_failed:
     case ErrorCode::timed_out: return 503;
     default: return 500;
   }

@@ -32,6 +32,8 @@ std::string_view to_string(ErrorCode code) {
     case ErrorCode::diverged: return "diverged";
     case ErrorCode::removed: return "removed";
     case ErrorCode::stream_closed: return "stream_closed";
+    case ErrorCode::cancelled: return "cancelled";
+    case ErrorCode::write_failed: return "write_failed";
   }
   return "unknown";
 }

@@ -57,7 +57,7 @@ void move_borrowed(EventView& event, char* room) {
   }
   if (std::string_view id = event.id.chosen(); !id.empty()) {
     move_text(id);
-    event.id = EventId(id);
+    event.id = EventIdView(id);
   }
 }
 

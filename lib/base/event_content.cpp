@@ -19,7 +19,7 @@ bool same_content(const EventView& left, const EventView& right) {
          same_set(left.attributes, right.attributes);
 }
 
-void derive_ids(std::span<Event> events, const EventId& original) {
+void derive_ids(std::span<Event> events, const EventIdView& original) {
   std::size_t number = 0;
   for (Event& event : events) {
     ++number;
@@ -53,7 +53,7 @@ EventView EventViewer::view(const Event& event, const EventView& base) {
   EventView view = base;
   view.type = event.type;
   view.data = event.data;
-  if (!event.id.empty()) view.id = EventId(event.id);
+  if (!event.id.empty()) view.id = EventIdView(event.id);
   if (event.time) view.time = *event.time;
   view.content_type = event.content_type;
   view.schema_version = event.schema_version;

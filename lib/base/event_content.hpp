@@ -12,7 +12,7 @@ namespace stela {
 bool same_content(const EventView& left, const EventView& right);
 
 /// Gives each event that has no id a repeatable one: the original's, with "#1", "#2" and so on.
-void derive_ids(std::span<Event> events, const EventId& original);
+void derive_ids(std::span<Event> events, const EventIdView& original);
 
 /// An event to append that has the id, time, source and content of `event`.
 Event copy_of(const EventView& event);

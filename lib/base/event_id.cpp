@@ -4,13 +4,13 @@
 
 namespace stela {
 
-std::string EventId::str() const {
+std::string EventIdView::str() const {
   std::string text;
   append_to(text);
   return text;
 }
 
-void EventId::append_to(std::string& out) const {
+void EventIdView::append_to(std::string& out) const {
   if (high_ == 0) {
     out.append(chosen_);
   } else {
@@ -18,9 +18,9 @@ void EventId::append_to(std::string& out) const {
   }
 }
 
-bool EventId::operator==(const EventId& other) const {
+bool EventIdView::operator==(const EventIdView& other) const {
   if (high_ == 0 && other.high_ == 0) return chosen_ == other.chosen_;
-  const auto as_uuid = [](const EventId& id) {
+  const auto as_uuid = [](const EventIdView& id) {
     return id.high_ == 0 ? Uuid::parse(id.chosen_) : Uuid{id.high_, id.low_};
   };
   return as_uuid(*this) == as_uuid(other);

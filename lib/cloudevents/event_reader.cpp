@@ -180,7 +180,7 @@ void clear(IncomingEvent& incoming) {
   event.attributes.clear();
 }
 
-/// The version, if `append_json` would write it just so. Other producers use the name freely.
+/// The version, if `write_cloudevent` would write it just so. Other producers use the name freely.
 std::uint32_t schema_version_in(const AttributeView& extension) {
   if (extension.name != "schemaversion") return 0;
   const std::uint32_t version = parse_number<std::uint32_t>(extension.value).value_or(0);

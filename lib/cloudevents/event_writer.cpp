@@ -56,7 +56,7 @@ class JsonAttributes {
 
 }  // namespace
 
-void append_json(std::string& out, const EventView& event, std::string_view sender) {
+void write_cloudevent(std::string& out, const EventView& event, std::string_view sender) {
   JsonWriter json(out);
   JsonAttributes attributes(json);
   visit_attributes(event, attributes);
@@ -65,6 +65,8 @@ void append_json(std::string& out, const EventView& event, std::string_view send
   json.raw("}");
 }
 
-void append_json(std::string& out, const EventView& event) { append_json(out, event, {}); }
+void write_cloudevent(std::string& out, const EventView& event) {
+  write_cloudevent(out, event, {});
+}
 
 }  // namespace stela

@@ -7,7 +7,8 @@
 
 namespace stela {
 
-/// The public `append_json`, with `sender` as the extension `sender_attribute` unless it is empty.
-void append_json(std::string& out, const EventView& event, std::string_view sender);
+/// The public `write_cloudevent`, with `sender` as the extension `sender_attribute` unless it is
+/// empty.
+void write_cloudevent(std::string& out, const EventView& event, std::string_view sender);
 
 }  // namespace stela

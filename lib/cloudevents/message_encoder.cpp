@@ -62,7 +62,7 @@ WireMessage MessageEncoder::encode(const EventView& event) {
   headers_.clear();
   trace_headers_.add(headers_, event.context);
   if (mode_ == ContentMode::structured || is_cloudevents_type(event.content_type)) {
-    append_json(text_, event, sender_);
+    write_cloudevent(text_, event, sender_);
     return {headers_, structured_content_type, text_};
   }
   ends_.clear();

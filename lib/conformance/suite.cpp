@@ -96,7 +96,7 @@ Report run(const Subject& subject) {
   return report;
 }
 
-Result<RecordedEvent> from_json(std::string_view json) {
+Result<RecordedEvent> parse_cloudevent(std::string_view json) {
   Result<RecordedEvent> event = make_error(ErrorCode::bad_input, "the JSON holds no event");
   const WireMessage message{.content_type = structured_content_type, .body = json};
   MessageDecoder({}).decode(message, {}, [&](const Inbound& decoded) {

@@ -18,6 +18,7 @@ Outcome outcome_of(const Error& error) {
     case ErrorCode::busy:
     case ErrorCode::closed:
     case ErrorCode::read_only:
+    case ErrorCode::write_failed:
     case ErrorCode::disk_full:
     case ErrorCode::outcome_unknown: return Outcome::unavailable(error.message);
     default: return Outcome::failed(error.message);

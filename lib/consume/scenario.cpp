@@ -42,7 +42,7 @@ Lines what_happened(const Store& store, Position after, const Result<Position>& 
   return lines;
 }
 
-Check compare(const Lines& expected, const Lines& actual) {
+ScenarioCheck compare(const Lines& expected, const Lines& actual) {
   if (expected == actual) return {};
   std::string text;
   for (std::size_t index = 0; index < std::max(expected.size(), actual.size()); ++index) {
@@ -73,8 +73,8 @@ Store detail::scenario_store() {
   return Store::in_memory({.durability = Durability::buffered, .memory_budget = 16 << 20}).value();
 }
 
-Check detail::check_events(const Store& store, Position after, const Result<Position>& outcome,
-                           EventSpan expected) {
+ScenarioCheck detail::check_events(const Store& store, Position after,
+                                   const Result<Position>& outcome, EventSpan expected) {
   schema::Catalog catalog(store);
   Lines lines;
   for (const Event& event : expected)
@@ -82,8 +82,8 @@ Check detail::check_events(const Store& store, Position after, const Result<Posi
   return compare(lines, what_happened(store, after, outcome));
 }
 
-Check detail::check_refusal(const Store& store, Position after, const Result<Position>& outcome,
-                            std::string_view reason) {
+ScenarioCheck detail::check_refusal(const Store& store, Position after,
+                                    const Result<Position>& outcome, std::string_view reason) {
   if (!outcome && outcome.error().code == ErrorCode::refused &&
       outcome.error().message.find(reason) != std::string::npos) {
     return {};
@@ -92,9 +92,9 @@ Check detail::check_refusal(const Store& store, Position after, const Result<Pos
                  what_happened(store, after, outcome));
 }
 
-Check detail::check_row(std::string_view table, std::string_view key,
-                        const std::optional<std::string>& expected,
-                        const std::optional<std::string>& actual) {
+ScenarioCheck detail::check_row(std::string_view table, std::string_view key,
+                                const std::optional<std::string>& expected,
+                                const std::optional<std::string>& actual) {
   if (expected == actual) return {};
   return {fmt::format("the row \"{}\" of {} differs\n{}", key, table,
                       compare(describe_row(expected), describe_row(actual)).differences)};

@@ -24,7 +24,7 @@ class Scheduler;
 struct Job {
   UnitOfWork unit;
   std::string key;
-  Transaction body;
+  TransactionBody body;
   std::function<void(Result<Position>)> done;
   TransactOptions options;
   Context context = current_context();
@@ -209,7 +209,7 @@ void Turn::end(bool again) {
 
 }  // namespace
 
-Result<void> submit_work(const Store& store, std::string key, Transaction body,
+Result<void> submit_work(const Store& store, std::string key, TransactionBody body,
                          std::function<void(Result<Position>)> done, TransactOptions options) {
   static const std::string name = "asynchronous work";
   std::shared_ptr<Companion> scheduler = find_companion(store, name);

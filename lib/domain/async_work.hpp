@@ -9,7 +9,7 @@ namespace stela::domain {
 
 /// See `transact_async`. Work with the same `key`, unless that is empty, runs one at a time and in
 /// the order of the calls.
-Result<void> submit_work(const Store& store, std::string key, Transaction body,
+Result<void> submit_work(const Store& store, std::string key, TransactionBody body,
                          std::function<void(Result<Position>)> done, TransactOptions options);
 
 }  // namespace stela::domain

@@ -9,7 +9,7 @@
 
 namespace stela {
 
-void Root::raise(Event event) {
+void AggregateRoot::raise(Event event) {
   if (instance_ == nullptr) {
     throw Exception({ErrorCode::bad_input, "only a loaded aggregate can raise events, not a copy"});
   }
@@ -26,7 +26,7 @@ Instance::Instance(std::shared_ptr<Aggregates> aggregates, StreamName name, doma
       state_(std::move(folded.state)),
       version_(folded.version),
       is_worth_keeping_(is_worth_keeping) {
-  if (Root* root = state_->root()) root->instance_ = this;
+  if (AggregateRoot* root = state_->root()) root->instance_ = this;
 }
 
 Instance::~Instance() {

@@ -7,11 +7,6 @@
 namespace stela {
 namespace {
 
-const Upcasters& or_none(const Upcasters* upcasters) {
-  static const Upcasters none;
-  return upcasters != nullptr ? *upcasters : none;
-}
-
 Result<void> set_row(detail::Work& work, std::string_view table, std::string_view key,
                      std::optional<std::string_view> value) {
   return work.rows().set(STELA_TRY(work.table(table)), key, value);
@@ -42,13 +37,13 @@ void UnitOfWork::publish(const Event& message, std::string_view key) {
 }
 
 Result<Version> UnitOfWork::read_stream(std::string_view stream, const FallibleVisitor& visit,
-                                        const Upcasters* upcasters) {
-  return work_->read(stream, visit, or_none(upcasters));
+                                        const Upcasters& upcasters) {
+  return work_->read(stream, visit, upcasters);
 }
 
 Result<void> UnitOfWork::read_query(const Query& query, const FallibleVisitor& visit,
-                                    const Upcasters* upcasters) {
-  return work_->read(query, visit, or_none(upcasters));
+                                    const Upcasters& upcasters) {
+  return work_->read(query, visit, upcasters);
 }
 
 Result<std::optional<std::string>> UnitOfWork::get(std::string_view table, std::string_view key) {
@@ -83,12 +78,13 @@ Result<Position> UnitOfWork::commit(std::optional<Durability> durability) {
   return error;
 }
 
-Result<Position> transact(const Store& store, const Transaction& body, TransactOptions options) {
+Result<Position> transact(const Store& store, const TransactionBody& body,
+                          TransactOptions options) {
   UnitOfWork unit(store);
   return detail::Work::of(unit).transact(unit, [&] { return body(unit); }, options);
 }
 
-Result<void> transact_async(const Store& store, Transaction body,
+Result<void> transact_async(const Store& store, TransactionBody body,
                             std::function<void(Result<Position>)> done, TransactOptions options) {
   return domain::submit_work(store, {}, std::move(body), std::move(done), options);
 }

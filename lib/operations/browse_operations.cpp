@@ -40,7 +40,7 @@ Result<void> streams(const Call& call) {
   const std::string from_tenant = given.text("from_tenant").value_or(selection.tenant.value_or(""));
   std::vector<std::string> page;
   std::string next = "null";
-  STELA_TRY(streams_from(call.store, {from_tenant, from}, selection, [&](const StreamInfo& stream) {
+  STELA_TRY(streams_from(call.store, {from_tenant, from}, selection, [&](const StreamView& stream) {
     if (page.size() == size) {
       next = JsonObject().text("from", stream.name).text("from_tenant", stream.tenant).str();
       return false;

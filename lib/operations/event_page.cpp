@@ -37,7 +37,7 @@ JsonObject describe(const EventView& event, schema::Catalog& catalog,
     shown.data_form = DataForm::automatic;
   }
   std::string cloud_event;
-  append_json(cloud_event, shown);
+  write_cloudevent(cloud_event, shown);
   return described.raw("event", cloud_event);
 }
 

@@ -23,7 +23,7 @@ Result<void> Export::append(std::string& out, const EventView& event) {
   const bool typed = event.content_type == flatbuffers_content_type;
   const schema::Catalog::Entry* entry = typed ? STELA_TRY(catalog_.find(event)) : nullptr;
   if (entry == nullptr) {
-    append_json(out, event);
+    write_cloudevent(out, event);
     return {};
   }
   attributes_.assign(event.attributes.begin(), event.attributes.end());
@@ -39,7 +39,7 @@ Result<void> Export::append(std::string& out, const EventView& event) {
   }
   EventView shown = json.value_or(event);
   shown.attributes = attributes_;
-  append_json(out, shown);
+  write_cloudevent(out, shown);
   return {};
 }
 

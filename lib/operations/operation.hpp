@@ -3,10 +3,10 @@
 #include <span>
 #include <string_view>
 
+#include <stela/base/progress.hpp>
 #include <stela/store/store.hpp>
 
 #include "operations/arguments.hpp"
-#include "operations/progress.hpp"
 
 // An operator's command, apart from how it arrives: from the command line, the socket or HTTP.
 namespace stela {
@@ -18,7 +18,7 @@ struct Call {
   /// Takes one JSON object, and returns false once nobody wants more.
   Visitor<std::string_view> report;
   /// Never empty.
-  const Progress& progress;
+  const StageProgress& progress;
 };
 
 struct Operation {

@@ -34,9 +34,9 @@ class WantedId {
  public:
   explicit WantedId(std::string_view text) : text_(text), uuid_(Uuid::parse(text)) {}
 
-  bool is(const EventId& id) const {
+  bool is(const EventIdView& id) const {
     if (!id.chosen().empty()) return id.chosen() == text_;
-    return uuid_ && id == EventId(uuid_->high, uuid_->low);
+    return uuid_ && id == EventIdView(uuid_->high, uuid_->low);
   }
 
  private:
@@ -104,9 +104,12 @@ Result<void> follow_events(const Store& store, ReadRequest query, EventVisitor v
     // A read that had nothing to examine names no place, so the next starts as this one did.
     if (last > 0) query.from = std::max(query.from.value_or(1), last + 1);
     if (!wanted || query.limit == 0) return {};
-    do {
+    while (true) {
       if (!caught_up()) return {};
-    } while (STELA_TRY(store.wait_for(seen + 1, Deadline::clock::now() + 200ms)) == seen);
+      const Result<Position> moved = store.wait_for(seen + 1, Deadline::clock::now() + 200ms);
+      if (moved) break;
+      if (moved.error().code != ErrorCode::timed_out) return moved.error();
+    }
   }
 }
 

@@ -10,13 +10,7 @@ namespace {
 
 /// Nothing is changed unless the operator has said yes.
 RemovalOptions options_of(const Call& call) {
-  std::stop_source stop;
-  return {.dry_run = !call.arguments.flag("yes"),
-          .progress =
-              [&call, stop](std::string_view stage, double fraction) mutable {
-                if (!call.progress(stage, fraction)) stop.request_stop();
-              },
-          .stop = stop.get_token()};
+  return {.dry_run = !call.arguments.flag("yes"), .progress = call.progress};
 }
 
 Result<void> run_erase(const Call& call) {
@@ -61,13 +55,10 @@ Result<void> run_truncate(const Call& call) {
   const Truncation truncation{
       .stream = arguments.text("stream").value_or(""),
       .prefixes = STELA_TRY(arguments.all("prefix", argument::name)),
+      .all_streams = arguments.flag("all"),
       .tenant = arguments.text("tenant"),
       .before_version = STELA_TRY(arguments.get("before-version", argument::number)),
-      .before_time = STELA_TRY(arguments.get("before", argument::time_bound))};
-  const bool names_streams = !truncation.stream.empty() || !truncation.prefixes.empty();
-  if (names_streams == arguments.flag("all")) {
-    return make_error(ErrorCode::bad_input, "truncate takes a stream, --prefix or --all");
-  }
+      .committed_before = STELA_TRY(arguments.get("committed-before", argument::time_bound))};
   return report(call, truncate(call.store, truncation, options_of(call)));
 }
 

@@ -31,7 +31,7 @@ std::string to_json(const ImportSummary& summary) {
       .str();
 }
 
-std::string to_json(const StreamInfo& stream) {
+std::string to_json(const StreamView& stream) {
   return JsonObject()
       .text("stream", stream.name)
       .text("tenant", stream.tenant)

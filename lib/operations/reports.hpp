@@ -16,7 +16,7 @@ namespace stela {
 
 std::string to_json(const Appended& appended);
 std::string to_json(const ImportSummary& summary);
-std::string to_json(const StreamInfo& stream);
+std::string to_json(const StreamView& stream);
 std::string to_json(const StoreStatus& status);
 std::string to_json(const Service& service);
 std::string to_json(const Problem& problem);

@@ -42,6 +42,9 @@ Result<Replayed> summarize(delivery::Runner& runner, const delivery::Reader& rea
 
 Result<Replayed> replay(const Store& store, std::shared_ptr<Transport> transport,
                         const ReplayOptions& options) {
+  if (!std::holds_alternative<FromBeginning>(options.delivery.start)) {
+    return make_error(ErrorCode::bad_input, "a replay starts at `from` or `since`, not at `start`");
+  }
   if (options.dry_run) transport = std::make_shared<DryRun>();
   STELA_TRY(delivery::check_settings(options.delivery, transport.get()));
   const Position last = STELA_TRY(store.sync());
@@ -67,19 +70,20 @@ Result<Replayed> replay(const Store& store, std::shared_ptr<Transport> transport
   const auto reader = std::make_shared<delivery::Reader>(job.store, std::move(scope));
   job.feed = reader;
   if (options.dry_run) job.options.retry = no_retries;
-  if (options.progress) {
-    job.progress = [&](Position cursor) {
-      options.progress(static_cast<double>(cursor.value - origin.value) /
-                       static_cast<double>(end.value - origin.value));
-    };
-  }
+  std::stop_source stop;
+  const std::stop_callback on_stop(options.stop, [&] { stop.request_stop(); });
+  job.progress = [&](Position cursor) {
+    const double fraction = static_cast<double>(cursor.value - origin.value) /
+                            static_cast<double>(end.value - origin.value);
+    if (!options.progress("replaying", fraction)) stop.request_stop();
+  };
   Doorbell doorbell;
   delivery::Runner runner(std::move(job), doorbell);
-  STELA_TRY(runner.run(options.stop));
+  STELA_TRY(runner.run(stop.get_token()));
 
   Replayed replayed = STELA_TRY(summarize(runner, *reader, end));
-  if (options.stop.stop_requested() && replayed.undelivered != 0) replayed.finished = false;
-  if (options.progress && replayed.finished) options.progress(1);
+  if (stop.stop_requested() && replayed.undelivered != 0) replayed.finished = false;
+  if (replayed.finished) options.progress("replaying", 1);
   return replayed;
 }
 

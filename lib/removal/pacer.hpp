@@ -11,9 +11,8 @@ namespace stela::removal {
 
 /// Reports progress, and fails once the caller wants the work to stop.
 inline Result<void> pace(const RemovalOptions& options, std::string_view stage, double fraction) {
-  if (options.progress) options.progress(stage, fraction);
-  if (!options.stop.stop_requested()) return {};
-  return make_error(ErrorCode::closed, "it was stopped while {}; repeat it to finish", stage);
+  if (options.progress(stage, fraction) && !options.stop.stop_requested()) return {};
+  return make_error(ErrorCode::cancelled, "it was stopped while {}; repeat it to finish", stage);
 }
 
 /// The same for a pass through the positions up to `last`.

@@ -43,7 +43,7 @@ Result<void> Plan::add(const Request& request, const std::string& tag, Erased& f
     return (added = add_event(request, event, found)).has_value();
   }));
   if (!added || !request.whole_tenant) return added;
-  STELA_TRY(store_.streams({.tenant = request.tenant}, [&](const StreamInfo& stream) {
+  STELA_TRY(store_.streams({.tenant = request.tenant}, [&](const StreamView& stream) {
     return (added = add_removed(request, stream.name, stream.removed)).has_value();
   }));
   return added;

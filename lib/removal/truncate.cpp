@@ -27,8 +27,8 @@ class Truncator {
 
   /// Without `counts_kept` it does not look past what it can remove.
   Result<Truncated> run(Position& done, bool counts_kept) {
-    const Position last = wanted_.before_time
-                              ? STELA_TRY(last_committed_before(store_, *wanted_.before_time))
+    const Position last = wanted_.committed_before
+                              ? STELA_TRY(last_committed_before(store_, *wanted_.committed_before))
                               : store_.position();
     for (;; result_.kept = 0) {
       needs_ = STELA_TRY(Needs::of(store_));
@@ -38,7 +38,7 @@ class Truncator {
     }
     done = std::max(done, std::min(last, needs_.none_through()));
     if (options_.dry_run) return result_;
-    if (wanted_.before_time) STELA_TRY(expire_commands());
+    if (wanted_.committed_before) STELA_TRY(expire_commands());
     if (removed_ > 0) STELA_TRY(trim_relay_histories(store_));
     STELA_TRY(pace(options_, "giving the disk back", 0));
     STELA_TRY(reclaim_disk(store_));
@@ -110,7 +110,8 @@ class Truncator {
   Result<void> expire_commands() const {
     if (!wanted_.stream.empty()) return {};  // not worth a pass over all keys
     return edit_commands(store_, [&](std::string_view tenant, domain::CommandRecord& record) {
-      const bool is_old = record.time < *wanted_.before_time && covers({tenant, record.stream});
+      const bool is_old =
+          record.time < *wanted_.committed_before && covers({tenant, record.stream});
       return is_old ? Edit::dropped : Edit::none;
     });
   }
@@ -139,7 +140,7 @@ std::string describe(const Truncation& truncation) {
   if (const auto version = truncation.before_version) {
     text += fmt::format(", before version {}", *version);
   }
-  if (const auto time = truncation.before_time) text += ", before " + TimeText(*time).str();
+  if (const auto time = truncation.committed_before) text += ", before " + TimeText(*time).str();
   return text;
 }
 
@@ -164,7 +165,7 @@ Result<void> change_closing(const Store& store, std::string_view stream,
 Result<void> apply_retention(const Store& store, Position& done, const std::stop_token& stop) {
   const Retention& retention = options_of(store).retention;
   const Truncation expired{.prefixes = retention.prefixes,
-                           .before_time = clock_of(store) - *retention.max_age};
+                           .committed_before = clock_of(store) - *retention.max_age};
   STELA_TRY(Truncator(store, expired, {.stop = stop}).run(done, /*counts_kept=*/false));
   return {};
 }
@@ -174,15 +175,18 @@ Result<void> apply_retention(const Store& store, Position& done, const std::stop
 Result<Truncated> truncate(const Store& store, const Truncation& truncation,
                            const RemovalOptions& options) {
   Truncation wanted = truncation;
-  if (!wanted.before_version && !wanted.before_time) {
+  if (!wanted.before_version && !wanted.committed_before) {
     return make_error(ErrorCode::bad_input, "a truncation needs a version or a time");
+  }
+  const std::array choices{!wanted.stream.empty(), !wanted.prefixes.empty(), wanted.all_streams};
+  if (std::ranges::count(choices, true) != 1) {
+    return make_error(ErrorCode::bad_input,
+                      "a truncation takes exactly one of a stream, prefixes or all streams");
   }
   if (wanted.stream.empty()) {
     if (wanted.before_version) return make_error(ErrorCode::bad_input, "a version needs a stream");
     for (const std::string& prefix : wanted.prefixes) STELA_TRY(check_name("prefix", prefix));
     wanted.tenant = STELA_TRY(Tenancy::of_call(store, truncation.tenant));
-  } else if (!wanted.prefixes.empty()) {
-    return make_error(ErrorCode::bad_input, "a truncation takes a stream or prefixes, not both");
   } else {
     wanted.tenant =
         STELA_TRY(removal::existing_stream(store, truncation.stream, truncation.tenant)).tenant;

@@ -17,7 +17,10 @@ namespace {
 
 template <class T>
 void log_failure(std::string_view work, const Result<T>& result) {
-  if (result || result.error().code == ErrorCode::closed) return;
+  if (result || result.error().code == ErrorCode::closed ||
+      result.error().code == ErrorCode::cancelled) {
+    return;
+  }
   log(LogLevel::error, located(work, result.error()).message);
 }
 

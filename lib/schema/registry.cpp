@@ -12,6 +12,10 @@
 namespace stela::schema {
 namespace {
 
+bool takes_no_writes(const Error& error) {
+  return error.code == ErrorCode::read_only || error.code == ErrorCode::write_failed;
+}
+
 constexpr TableName table = global_table("stela.schemas");
 
 std::string prefix_of(std::string_view type) { return std::string(type) + '\0'; }
@@ -56,8 +60,7 @@ class Edit {
     if (commit.empty()) return {};
     const auto committed = store_.commit(commit, Durability::durable);
     // A reader of an earlier release is no rollback, and has nothing to note.
-    if (committed || (!has_new_revision && committed.error().code == ErrorCode::read_only))
-      return {};
+    if (committed || (!has_new_revision && takes_no_writes(committed.error()))) return {};
     return committed.error();
   }
 

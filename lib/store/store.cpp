@@ -122,12 +122,12 @@ Result<Committed> Store::commit(const Commit& commit, std::optional<Durability> 
 
 Result<void> Store::append_async(std::string_view stream, Expect expect, EventSpan events,
                                  std::function<void(Result<Appended>)> done) const {
-  return append_async(stream, expect, events, default_append, std::move(done));
+  return append_async(stream, expect, events, std::move(done), default_append);
 }
 
 Result<void> Store::append_async(std::string_view stream, Expect expect, EventSpan events,
-                                 const AppendOptions& options,
-                                 std::function<void(Result<Appended>)> done) const {
+                                 std::function<void(Result<Appended>)> done,
+                                 const AppendOptions& options) const {
   auto async = std::make_unique<AsyncRequest>();
   STELA_TRY(add_append(*this, async->commit, stream, expect, events, options.context));
   async->done = std::move(done);
@@ -182,9 +182,9 @@ Result<Version> Store::version(std::string_view stream, std::string_view tenant)
       [&](const View& view) { return stream_version(view, {tenant, stream}); });
 }
 
-Result<void> Store::streams(Visitor<const StreamInfo&> visit) const { return streams({}, visit); }
+Result<void> Store::streams(Visitor<const StreamView&> visit) const { return streams({}, visit); }
 
-Result<void> Store::streams(const ListStreams& selection, Visitor<const StreamInfo&> visit) const {
+Result<void> Store::streams(const ListStreams& selection, Visitor<const StreamView&> visit) const {
   return read_as_tenant(*this, selection, [&](const View& view, const ListStreams& narrowed) {
     return list_streams(view, narrowed, visit);
   });
@@ -244,7 +244,7 @@ Result<Position> Store::refresh() const {
   return sync();
 }
 
-Result<Verified> Store::verify(const std::function<void(double)>& progress) const {
+Result<Verified> Store::verify(const StageProgress& progress) const {
   Secondary* secondary = engine_->secondary();
   std::unique_lock no_rewrites(secondary ? secondary->refresh_mutex() : engine_->rewrite_mutex());
   return engine_->with_view(

@@ -39,7 +39,7 @@ struct Vitals {
   /// Null in a read-only store.
   std::shared_ptr<const CommitMeters> commits{};
   WriteStalls stalls{};
-  /// `read_only` after a failed write.
+  /// `write_failed` after a failed write.
   Result<void> writable{};
   /// How long the oldest unfinished commit has waited.
   std::chrono::nanoseconds longest_wait{0};

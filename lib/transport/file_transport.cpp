@@ -23,7 +23,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// How `append_json` begins every line.
+/// How `write_cloudevent` begins every line.
 constexpr std::string_view line_start = R"({"specversion":"1.0","id":)";
 /// Escaping makes at most six bytes of one in a payload; the rest is for the attributes.
 constexpr off_t longest_line = 8 * limits::payload_bytes;

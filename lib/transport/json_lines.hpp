@@ -15,7 +15,7 @@ inline constexpr BatchLimits limits{.max_events = 8192, .max_bytes = 4 << 20, .k
 inline void render(std::span<const Message> batch, std::string& lines) {
   lines.clear();
   for (const Message& message : batch) {
-    append_json(lines, message.event);
+    write_cloudevent(lines, message.event);
     lines.push_back('\n');
   }
 }

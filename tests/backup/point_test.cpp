@@ -59,15 +59,16 @@ TEST_CASE_METHOD(Shelved, "a restore stops between two commits, by position or b
     fill(copy, 400);
     CHECK(copy.verify());
   }
-  CHECK(restored({.until_time = seconds_after_epoch(1005)}).position() == 1500);
-  CHECK(restored({.until_time = seconds_after_epoch(1005) - Time::duration(1)}).position() == 1200);
+  CHECK(restored({.until_commit_time = seconds_after_epoch(1005)}).position() == 1500);
+  CHECK(restored({.until_commit_time = seconds_after_epoch(1005) - Time::duration(1)}).position() ==
+        1200);
 
   const std::string other = folder / "other";
   CHECK_THAT(message_of(restore(backups, other, {.until_position = 1001})),
              Contains("until 999 or 1002"));
   CHECK_THAT(message_of(restore(backups, other, {.until_position = 2403})),
              Contains("ends at position 2400"));
-  CHECK_FALSE(restore(backups, other, {.until_time = seconds_after_epoch(2000)}));
+  CHECK_FALSE(restore(backups, other, {.until_commit_time = seconds_after_epoch(2000)}));
   CHECK_FALSE(restore(backups, other, {.backup = 1, .until_position = 1203}));
   CHECK(restore(backups, other, {.until_position = 3})->backup.number == 1);
 }
@@ -84,7 +85,7 @@ TEST_CASE_METHOD(Shelved, "a restore refuses a point before a write to a user's 
   CHECK_THAT(message_of(restore(backups, target, {.until_position = 1})),
              Contains("\"other\" (with 1 more)") && Contains("until position 3"));
   CHECK_FALSE(restore(backups, target, {.until_position = 2}));
-  CHECK_FALSE(restore(backups, target, {.until_time = seconds_after_epoch(1005)}));
+  CHECK_FALSE(restore(backups, target, {.until_commit_time = seconds_after_epoch(1005)}));
   CHECK(restored({.until_position = 3}).get("notes", "k").value() == "v");
 }
 
@@ -229,7 +230,7 @@ TEST_CASE_METHOD(Shelved, "a restore does not pass for undoing a later removal")
   if (GENERATE(false, true)) add(store, "other", "3");
   back_up(store, backups).value();
 
-  for (RestoreOptions point : {RestoreOptions{.until_time = seconds_after_epoch(1005)},
+  for (RestoreOptions point : {RestoreOptions{.until_commit_time = seconds_after_epoch(1005)},
                                RestoreOptions{.until_position = 2}}) {
     CHECK_THAT(message_of(restore(backups, target, point)),
                Contains("cannot undo") && Contains("\"cart\"") && Contains("backup 1 is from"));
@@ -237,8 +238,9 @@ TEST_CASE_METHOD(Shelved, "a restore does not pass for undoing a later removal")
     CHECK_THAT(joined(restore(backups, target, point).value().notes), Contains("does not undo"));
     fs::remove_all(target);
   }
-  CHECK_THAT(joined(restore(backups, target, {.until_time = seconds_after_epoch(1015)})->notes),
-             Contains("stay removed") && !Contains("does not undo"));
+  CHECK_THAT(
+      joined(restore(backups, target, {.until_commit_time = seconds_after_epoch(1015)})->notes),
+      Contains("stay removed") && !Contains("does not undo"));
 }
 
 TEST_CASE_METHOD(Shelved, "a restore does not take a removed subscription's work for a new one's") {
@@ -261,7 +263,7 @@ TEST_CASE_METHOD(Shelved, "retention takes the notes of handlers' work, also beh
   REQUIRE(count_effects(store) == 2);
   delete_stream(store, "cart").value();
   CHECK(count_effects(store) == 1);
-  truncate(store, {.before_time = seconds_after_epoch(2000)}).value();
+  truncate(store, {.all_streams = true, .committed_before = seconds_after_epoch(2000)}).value();
   CHECK(count_effects(store) == 0);
 }
 

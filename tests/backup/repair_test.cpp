@@ -310,7 +310,7 @@ TEST_CASE_METHOD(Damaged, "repair repeats an erasure whose purge was cut short")
       return erase(store, {.streams = {"ann"}},
                    {.progress = stop_at_purge, .stop = stop.get_token()});
     });
-    REQUIRE(code_of(erased.get()) == ErrorCode::closed);
+    REQUIRE(code_of(erased.get()) == ErrorCode::cancelled);
     flush(store);
   });
   for (const char* family : {"outbox", "streams"}) fs::remove(tables[family].back());

@@ -45,7 +45,7 @@ TEST_CASE("an event buffer keeps small and large events intact across reuse") {
 }
 
 TEST_CASE("a generated id equals its text and no other spelling") {
-  const EventId id(0x017F22E279B07CC3, 0x98C4DC0C0C07398F);
+  const EventIdView id(0x017F22E279B07CC3, 0x98C4DC0C0C07398F);
   CHECK(id.str() == "017f22e2-79b0-7cc3-98c4-dc0c0c07398f");
   CHECK(id == "017f22e2-79b0-7cc3-98c4-dc0c0c07398f");
   CHECK_FALSE(id == "017F22E2-79B0-7CC3-98C4-DC0C0C07398F");

@@ -15,11 +15,11 @@ std::string written(const Event& event, const ContextView& context = {}) {
   const EventView base{.position = 7,
                        .stream = "order-1",
                        .version = 2,
-                       .id = EventId("e1"),
+                       .id = EventIdView("e1"),
                        .source = "urn:shop",
                        .context = context};
   std::string json;
-  append_json(json, EventViewer().view(event, base));
+  write_cloudevent(json, EventViewer().view(event, base));
   return json;
 }
 

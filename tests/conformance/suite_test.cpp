@@ -43,7 +43,7 @@ TEST_CASE("the file transport conforms") {
     const std::string lines = read_file(here + "/" + topic);
     std::size_t& start = offsets[topic];
     for (std::size_t end = 0; (end = lines.find('\n', start)) != lines.npos; start = end + 1) {
-      events.push_back(conformance::from_json(lines.substr(start, end - start)).value());
+      events.push_back(conformance::parse_cloudevent(lines.substr(start, end - start)).value());
     }
     return events;
   };

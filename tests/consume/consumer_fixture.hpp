@@ -18,7 +18,7 @@ inline EventView numbered(std::string_view number, std::string_view stream) {
           .version = 1,
           .type = "Ordered",
           .data = number,
-          .id = EventId(number),
+          .id = EventIdView(number),
           .time = seconds_after_epoch(value),
           .source = "urn:orders"};
 }

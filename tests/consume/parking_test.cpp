@@ -70,7 +70,7 @@ TEST_CASE_METHOD(ConsumerFixture,
   queue->push({.stream = "a",
                .type = undecodable_type,
                .data = "{",
-               .id = EventId("bad"),
+               .id = EventIdView("bad"),
                .source = "queue"},
               "no JSON");
   const Event good = deposited(5);

@@ -99,7 +99,7 @@ struct Derived : Line {
 struct Inheriting : Wallet {
   int more = 0;
 };
-struct Copying : Root {
+struct Copying : AggregateRoot {
   int cents = 0;
   auto members() { return std::tuple(cents); }
 };

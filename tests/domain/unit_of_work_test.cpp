@@ -27,7 +27,8 @@ void put_count(const Store& store, std::string_view key, int count) {
   transact(store, [&](UnitOfWork& work) { counts.put(work, key, count); }).value();
 }
 
-Transaction transfer(const Repository<Account>& accounts, int from, int to, std::int64_t cents) {
+TransactionBody transfer(const Repository<Account>& accounts, int from, int to,
+                         std::int64_t cents) {
   return [=](UnitOfWork& work) {
     work.execute(accounts, std::to_string(from), Withdraw{cents}).value();
     work.execute(accounts, std::to_string(to), Deposit{cents}).value();
@@ -270,7 +271,7 @@ TEST_CASE("16 threads move money between accounts, and the total stays the same"
         return std::uniform_int_distribution(0, limit - 1)(random);
       };
       for (int round = 0; round < 100; ++round) {
-        const Transaction body = transfer(accounts, below(count), below(count), 1 + below(60));
+        const TransactionBody body = transfer(accounts, below(count), below(count), 1 + below(60));
         asynchronously ? transact_async(store, body, note).value() : note(transact(store, body));
       }
     });

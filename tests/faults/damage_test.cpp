@@ -30,7 +30,7 @@ Readings read_everything(const Store& store) {
   note("all events backward", store.read_all({.direction = Direction::backward}, show));
   note("a type", store.read_all({.types = {"Rare"}}, show));
   note("a tag", store.read_all({.tags = {"tag-0"}}, show));
-  note("the streams", store.streams([&](const StreamInfo& stream) {
+  note("the streams", store.streams([&](const StreamView& stream) {
     text += fmt::format("{} {}\n", stream.name, stream.version);
   }));
   note("the rows", store.scan(table, {}, [&](auto key, auto value) { (text += key) += value; }));

@@ -115,7 +115,8 @@ void fill_and_free(const Trial& trial, const std::string& disk, std::size_t budg
     filler.store().read_all({.from = last.value / 4, .limit = 1}, note).value();
     return time;
   }();
-  require(truncate(filler.store(), {.before_time = middle})->events > 0, "nothing was removed");
+  require(truncate(filler.store(), {.all_streams = true, .committed_before = middle})->events > 0,
+          "nothing was removed");
   trial.begin("resuming once events are removed");
   filler.await_room();
   filler.store().verify().value();

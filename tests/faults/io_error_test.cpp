@@ -49,7 +49,7 @@ class Saboteur {
   void check_clear(const Error& error) const {
     using enum ErrorCode;
     const bool has_fitting_code = error.code == io || error.code == outcome_unknown ||
-                                  error.code == read_only || error.code == disk_full;
+                                  error.code == write_failed || error.code == disk_full;
     const auto says = [&](const char* text) {
       return error.message.find(text) != std::string::npos;
     };

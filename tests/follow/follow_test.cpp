@@ -28,7 +28,7 @@ struct Following {
 std::string json_without_position(EventView event) {
   event.position = {};
   std::string json;
-  append_json(json, event);
+  write_cloudevent(json, event);
   return json;
 }
 
@@ -102,7 +102,7 @@ TEST_CASE_METHOD(Following, "another event at a held version is a fork") {
   primary.publish(topic.transport());
   if (GENERATE(false, true)) topic.drain_into(follower.store).value();
   EventView other = topic.entries[1].event;
-  SECTION("by its id") { other.id = EventId("another"); }
+  SECTION("by its id") { other.id = EventIdView("another"); }
   SECTION("by its payload") { other.data = "\"another\""; }
   topic.entries.push_back({RecordedEvent(other), topic.entries[1].sender});
   CHECK_THAT(divergence(), Contains("a fork at version 2"));
@@ -171,7 +171,8 @@ TEST_CASE_METHOD(Following, "a follower notices what others append to a stream t
 }
 
 TEST_CASE_METHOD(Following, "messages that are no store's events are counted and passed") {
-  topic.entries.push_back({RecordedEvent({.stream = "till", .type = "T", .id = EventId("1")}), {}});
+  topic.entries.push_back(
+      {RecordedEvent({.stream = "till", .type = "T", .id = EventIdView("1")}), {}});
   primary.append(1);
   primary.publish(topic.transport());
   const Followed followed = topic.drain_into(follower.store).value();

@@ -47,8 +47,8 @@ inline std::string events_as_text(const Store& store) {
   std::string text;
   store
       .read_all([&](const EventView& event) {
-        append_json(text.append(std::to_string(event.commit_time.time_since_epoch().count()) + ' '),
-                    event);
+        write_cloudevent(
+            text.append(std::to_string(event.commit_time.time_since_epoch().count()) + ' '), event);
         text += '\n';
       })
       .value();

@@ -26,7 +26,7 @@ TEST_CASE("each status has its verdict, and no redirect is followed") {
     for (const int status : statuses) {
       CAPTURE(status);
       const std::string type = "Status" + std::to_string(status);
-      const EventView event{.stream = "a", .type = type, .id = EventId("1"), .source = "s"};
+      const EventView event{.stream = "a", .type = type, .id = EventIdView("1"), .source = "s"};
       std::array batch{Message{event, "/hook"}};
       hook->send(batch, {});
       const Outcome& outcome = batch.front().outcome;
@@ -179,7 +179,7 @@ TEST_CASE("a secret in the path is neither in the destination nor in errors") {
 TEST_CASE("the password of a proxy that libcurl cannot use stays out of errors") {
   const Port unused;
   const std::string proxy = GENERATE("htp://ann:hunter2@127.0.0.1:1", "http://ann:hunter2@[::1");
-  const auto hook = opened(webhook("http://" + unused.address(), {.client = {{"proxy", proxy}}}));
+  const auto hook = opened(webhook("http://" + unused.address(), {.settings = {{"proxy", proxy}}}));
   CHECK_THAT(outage_of(outcome_of(*hook)), Contains("proxy") && !Contains("hunter2"));
 }
 

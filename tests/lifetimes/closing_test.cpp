@@ -183,7 +183,7 @@ TEST_CASE("closing with everything in flight ends each call with closed, and los
                  [&] { return projection.wait_for(store.position() + 1, patiently()); });
     crowd.repeat("a consumer's status", [&, count = 0]() mutable {
       const std::string id = std::to_string(++count);
-      queue->push({.stream = "s", .type = "T", .id = EventId(id), .source = "urn:other"});
+      queue->push({.stream = "s", .type = "T", .id = EventIdView(id), .source = "urn:other"});
       return outcome_of(consumer.status());
     });
     wait_until([&] { return crowd.has_started(); });

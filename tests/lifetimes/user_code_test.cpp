@@ -112,7 +112,8 @@ std::vector<Host> background_hosts() {
        .start =
            [](const Store& store, const Hook& hook) {
              const auto queue = std::make_shared<Queue>();
-             queue->push({.stream = "s", .type = "T", .id = EventId("1"), .source = "urn:other"});
+             queue->push(
+                 {.stream = "s", .type = "T", .id = EventIdView("1"), .source = "urn:other"});
              return own(Consumer::start(store, "c", queue, handler_for(hook)).value());
            }},
       {.name = "a completion",

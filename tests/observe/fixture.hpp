@@ -27,7 +27,8 @@ inline double value_of(const Store& store, std::string_view name, const Labels& 
 
 /// As a broker would bring it. It borrows `id`.
 inline EventView message(std::string_view id, Time time = {}) {
-  return {.stream = id, .type = "Ordered", .id = EventId(id), .time = time, .source = "urn:orders"};
+  return {
+      .stream = id, .type = "Ordered", .id = EventIdView(id), .time = time, .source = "urn:orders"};
 }
 
 /// Holds up other threads until it is opened.

@@ -145,8 +145,8 @@ TEST_CASE("a dead letter of a relay, a subscription or an inbox is durable when 
   const auto watch = on_dead_letter(store, [&](const DeadLetter& dead) {
     const TempFolder survivor;
     disk->copy_after_power_loss(survivor.path());
-    told.push_back(fmt::format("{} {} {}, stored: {}", dead.name, dead.event.stream,
-                               dead.event.error,
+    told.push_back(fmt::format("{} {} {}, stored: {}", dead.name, dead.publication.stream,
+                               dead.publication.error,
                                Outbox(open_store(survivor), dead.name).status()->dead));
     throw std::runtime_error("the pager is down");
   });
@@ -175,7 +175,7 @@ TEST_CASE_METHOD(RelayFixture,
                           health(store, long_enough);
                           store.append("alerts", Expect::any, event_with("{}")).value();
                           transport->reject(4);
-                          Outbox(store, dead.name).redrive({dead.event.position}).value();
+                          Outbox(store, dead.name).redrive({dead.publication.position}).value();
                         }).value();
   append("aa");
   wait_until([&] { return transport->accepted().size() == 3; });

@@ -28,10 +28,10 @@ struct Batch {
     return letters;
   }
 
-  std::vector<EventView> events{{.position = 1, .id = EventId("a"), .source = "s"},
-                                {.position = 2, .id = EventId("b"), .source = "s"},
-                                {.position = 3, .id = EventId("c"), .source = "s"},
-                                {.position = 4, .id = EventId("d"), .source = "s"}};
+  std::vector<EventView> events{{.position = 1, .id = EventIdView("a"), .source = "s"},
+                                {.position = 2, .id = EventIdView("b"), .source = "s"},
+                                {.position = 3, .id = EventIdView("c"), .source = "s"},
+                                {.position = 4, .id = EventIdView("d"), .source = "s"}};
   std::vector<Message> messages;
   amqp::Confirms confirms;
 };
@@ -112,8 +112,9 @@ TEST_CASE("a RabbitMQ source refuses what it cannot do") {
   };
   CHECK(error_of("", Membership::group("g")).empty());
   CHECK_THAT(error_of("", Membership::since({})), Contains("keeps no messages"));
-  CHECK_THAT(error_of("&prefetch=0", Membership::group("g")), Contains("prefetch"));
-  CHECK_THAT(error_of("&prefetch=70000", Membership::group("g")), Contains("65535"));
+  CHECK_THAT(error_of("&max_unacknowledged=0", Membership::group("g")),
+             Contains("max_unacknowledged"));
+  CHECK_THAT(error_of("&max_unacknowledged=70000", Membership::group("g")), Contains("65535"));
   CHECK_THAT(error_of("&queue_type=stream", Membership::group("g")), Contains("queue_type"));
   CHECK_THAT(error_of("&queue=q", Membership::broadcast()), Contains("names its queue itself"));
 }

@@ -47,9 +47,9 @@ TEST_CASE_METHOD(Exchange, "in a group, the next source takes over in order wher
   const bool is_cut_off = GENERATE(false, true);
   CAPTURE(type, is_cut_off);
   Proxy network(server.port());
-  const auto first = listen(
-      rabbitmq_source(url(network.port(), type + "&prefetch=10"), Membership::group("billing")),
-      {.acknowledges = false});
+  const auto first = listen(rabbitmq_source(url(network.port(), type + "&max_unacknowledged=10"),
+                                            Membership::group("billing")),
+                            {.acknowledges = false});
   const auto second = listen(member(type));
   const auto relay = start(rabbitmq(url()));
   append(40);

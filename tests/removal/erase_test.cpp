@@ -224,7 +224,8 @@ TEST_CASE_METHOD(Erasing, "only projections that took the events lose their rows
 
   CHECK(erase(store, {.streams = {"a"}})->emptied == Texts{"payloads"});
   CHECK(ReadModel(store, "deposits").get("any", "").value());
-  CHECK(truncate(store, {.before_time = Time::max()})->needed_by == R"(the projection "payloads")");
+  CHECK(truncate(store, {.all_streams = true, .committed_before = Time::max()})->needed_by ==
+        R"(the projection "payloads")");
   const auto again = Projection::start(store, Payloads()).value();
   again.wait_for(4).value();
   CHECK(again.get("seen", "kept").value());
@@ -288,7 +289,7 @@ TEST_CASE_METHOD(Erasing, "an erasure that was cut short is finished at the next
     if (now == stage && (fraction > 0.3 || stage != "erasing")) stop.request_stop();
   };
   REQUIRE(code_of(erase(store, {.tag = "person:zqSECRETqz"},
-                        {.progress = progress, .stop = stop.get_token()})) == ErrorCode::closed);
+                        {.progress = progress, .stop = stop.get_token()})) == ErrorCode::cancelled);
   REQUIRE_FALSE(files_with(folder.path(), "zqSECRETqz").empty());
 
   reopen();

@@ -117,7 +117,8 @@ class History {
     const std::uint64_t last = time > now_ ? last_ : last_by_time_[time];
     const auto removed =
         std::erase_if(events_, [&](const Kept& event) { return event.position <= last; });
-    REQUIRE(truncate(store_, {.before_time = seconds_after_epoch(time)})->events == removed);
+    REQUIRE(truncate(store_, {.all_streams = true, .committed_before = seconds_after_epoch(time)})
+                ->events == removed);
   }
 
   void erase_tag() {
@@ -203,7 +204,7 @@ TEST_CASE("appends, reads and checks go on beside erasures and truncations") {
     });
     for (int round = 0; round < 4; ++round) {
       erase(store, {.tag = "t"}).value();
-      truncate(store, {.prefixes = {"s0", "s2"}, .before_time = Time::max()}).value();
+      truncate(store, {.prefixes = {"s0", "s2"}, .committed_before = Time::max()}).value();
     }
   }
   CHECK(failures == 0);

@@ -20,7 +20,7 @@ Positions positions_of(const std::vector<RecordedEvent>& events) {
   return positions;
 }
 
-const Truncation everything{.before_time = Time::max()};
+const Truncation everything{.all_streams = true, .committed_before = Time::max()};
 const auto ignore = [](const EventView&) {};
 
 }  // namespace

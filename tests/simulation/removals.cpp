@@ -66,7 +66,8 @@ std::vector<Index> truncate_something(World& world, bool reclaims) {
 
   Truncation truncation{.tenant = chosen.stream.tenant};
   if (by_time) {
-    truncation.before_time = Time(std::chrono::years(200));
+    truncation.all_streams = true;
+    truncation.committed_before = Time(std::chrono::years(200));
   } else {
     truncation.stream = chosen.stream.name;
     truncation.before_version = chosen.version + 1;
@@ -77,7 +78,7 @@ std::vector<Index> truncate_something(World& world, bool reclaims) {
 
   // How much may go depends on what the relays have saved, so the store is asked.
   std::vector<Index> gone;
-  const auto note_removed = [&](const StreamInfo& stream) {
+  const auto note_removed = [&](const StreamView& stream) {
     for (Index next = 0; next < model.facts.size(); ++next) {
       Fact& fact = model.facts[next];
       if (fact.stream.tenant != stream.tenant || fact.stream.name != stream.name) continue;

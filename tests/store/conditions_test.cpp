@@ -114,7 +114,7 @@ TEST_CASE("a query reads what a filter over all events would, in either directio
   }
   CHECK(store.verify()->streams == 18);
   int streams = 0;
-  store.streams([&](const StreamInfo&) { ++streams; }).value();
+  store.streams([&](const StreamView&) { ++streams; }).value();
   CHECK(streams == 18);
 }
 

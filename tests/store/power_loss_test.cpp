@@ -154,7 +154,7 @@ TEST_CASE_METHOD(Fixture, "nothing reveals a commit while its sync is stalled") 
   std::atomic<int> completed = 0;
   const auto count = [&](const Result<Appended>&) { ++completed; };
   CHECK(store.append_async("a", 3, event_with("conflicts"), count));
-  CHECK(store.append_async("b", 0, event_with(""), {.durability = Durability::buffered}, count));
+  CHECK(store.append_async("b", 0, event_with(""), count, {.durability = Durability::buffered}));
 
   CHECK(store.sync().value() == 3);
   CHECK(events_of(store).size() == 3);
@@ -165,7 +165,7 @@ TEST_CASE_METHOD(Fixture, "nothing reveals a commit while its sync is stalled") 
   CHECK_FALSE(store.find("fourth").value());
   CHECK_FALSE(store.get("table", "key").value());
   Texts listed;
-  CHECK(store.streams([&](const StreamInfo& info) {
+  CHECK(store.streams([&](const StreamView& info) {
     listed.push_back(std::string(info.name) + std::to_string(info.version.value));
   }));
   CHECK(listed == Texts{"a3"});
@@ -187,7 +187,7 @@ TEST_CASE_METHOD(Fixture, "after a failed write or sync the store takes no write
     CHECK(code_of(store.append("a", 1, event_with("2"))) == ErrorCode::outcome_unknown);
     disk->set_log_hook(nullptr);
     const auto refused = store.append("b", 0, event_with("x"));
-    CHECK(code_of(refused) == ErrorCode::read_only);
+    CHECK(code_of(refused) == ErrorCode::write_failed);
     CHECK_THAT(message_of(refused), Catch::Contains("injected"));
     CHECK(payloads(events_of(store)) == Texts{"1"});
     CHECK_FALSE(store.close());

@@ -209,7 +209,7 @@ TEST_CASE("streams are listed in order, by tenant and prefix") {
     Texts names;
     store
         .streams(selection,
-                 [&](const StreamInfo& info) {
+                 [&](const StreamView& info) {
                    names.push_back(std::string(info.tenant) + '/' + std::string(info.name) + '@' +
                                    std::to_string(info.version.value));
                  })

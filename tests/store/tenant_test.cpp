@@ -17,8 +17,9 @@ TEST_CASE("a scope stamps events, and an inner one or an argument overrides sing
     }
     std::promise<Context> restored;
     store
-        .append_async("s", 2, event_with(""), {.context = {.locale = "de"}},
-                      [&](const Result<Appended>&) { restored.set_value(current_context()); })
+        .append_async("s", 2, event_with(""),
+                      [&](const Result<Appended>&) { restored.set_value(current_context()); },
+                      {.context = {.locale = "de"}})
         .value();
     CHECK(restored.get_future().get() == current_context());
   }
@@ -54,7 +55,7 @@ TEST_CASE("a tenant's handle, or its scope, sees only that tenant's streams, ids
   CHECK(seen.find("1").value()->data == "acme");
   CHECK(seen.get("t", "k").value() == "acme");
   Texts names;
-  seen.streams([&](const StreamInfo& stream) { names.emplace_back(stream.name); }).value();
+  seen.streams([&](const StreamView& stream) { names.emplace_back(stream.name); }).value();
   seen.scan("t", {}, [&](std::string_view, std::string_view row) { names.emplace_back(row); })
       .value();
   CHECK(names == Texts{"only-acme", "s", "acme"});

@@ -63,7 +63,7 @@ struct Account {
 };
 
 /// The same streams, in the classic style.
-class Wallet : public Root {
+class Wallet : public AggregateRoot {
  public:
   static constexpr auto category = "account";
   using Events = Account::Events;

@@ -33,7 +33,7 @@ std::vector<Decoded> decoded(const WireMessage& message, HeaderBinding binding =
 
 std::string json_of(const EventView& event) {
   std::string json;
-  append_json(json, event);
+  write_cloudevent(json, event);
   return json;
 }
 
@@ -48,7 +48,7 @@ const EventView placed{.position = 5'000'000'000,
                        .version = 2,
                        .type = "Placed",
                        .data = R"({"n":1})",
-                       .id = EventId("e.1"),
+                       .id = EventIdView("e.1"),
                        .time = seconds_after_epoch(86'400),
                        .source = "urn:shop",
                        .context = {.tenant = "acme", .baggage = "a=b%20c, d=e"}};
@@ -151,9 +151,9 @@ TEST_CASE("a broker's message id tells identities apart") {
   const std::string longer_id = long_id + "y";
   std::set<std::string> ids;
   for (const EventView& event :
-       {EventView{.id = EventId("c"), .source = "a/b"},
-        EventView{.id = EventId("b/c"), .source = "a"}, EventView{.id = EventId(long_id)},
-        EventView{.id = EventId(longer_id)}}) {
+       {EventView{.id = EventIdView("c"), .source = "a/b"},
+        EventView{.id = EventIdView("b/c"), .source = "a"}, EventView{.id = EventIdView(long_id)},
+        EventView{.id = EventIdView(longer_id)}}) {
     CHECK(ids.insert(identity_of(event)).second);
     CHECK(identity_of(event).size() <= 255);
   }

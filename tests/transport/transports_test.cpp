@@ -26,13 +26,13 @@ EventView event_at(std::uint64_t position) {
           .version = position,
           .type = "Placed",
           .data = R"({"note":"a \"quoted\" } brace"})",
-          .id = EventId(1, position),
+          .id = EventIdView(1, position),
           .source = "urn:test"};
 }
 
 std::string line_at(std::uint64_t position) {
   std::string line;
-  append_json(line, event_at(position));
+  write_cloudevent(line, event_at(position));
   return line + "\n";
 }
 

@@ -35,7 +35,7 @@ constexpr Help prune_help{"prune", "Delete all but the newest backups", R"(Examp
 constexpr Help restore_help{"restore", "Make a new store from a backup", R"(Examples:
   stela restore /backups/orders orders.db
   stela restore /backups/orders orders.db --until-position 1200
-  stela restore /backups/orders orders.db --until-time 2026-03-01T09:30:00Z
+  stela restore /backups/orders orders.db --until-commit-time 2026-03-01T09:30:00Z
 
 It cannot undo a delete or truncate that the backup already has, and refuses a point before one
 unless --backup names that backup.)"};
@@ -241,7 +241,7 @@ void declare_backups(Syntax program) {
       restore.value("--until-position N", point.until_position, argument::number,
                     "The last position to keep, which must end a commit");
   restore
-      .value("--until-time TIME", point.until_time, argument::time,
+      .value("--until-commit-time TIME", point.until_commit_time, argument::time,
              "Keep the commits up to this commit time")
       .excludes(position);
   restore.value("--backup N", point.backup, argument::ordinal,

@@ -14,7 +14,7 @@ Result<void> StreamsCommand::run(Invocation& call) const {
                          {"VERSION", right},
                          {"POSITION", right},
                          {"LAST COMMIT", left, Colour::dim}});
-  return store.streams(selection, [&](const StreamInfo& stream) {
+  return store.streams(selection, [&](const StreamView& stream) {
     if (call.json) return call.out.line(to_json(stream));
     return table.add({stream_label(stream.name, stream.tenant), fmt::format("{}", stream.version),
                       fmt::format("{}", stream.position), to_the_second(stream.commit_time)});
@@ -25,7 +25,8 @@ Result<void> VerifyCommand::run(Invocation& call) {
   ProgressBar bar;
   const auto check = [&]() -> Result<Verified> {
     const Store store = STELA_TRY(call.open(OpenMode::read_only));
-    return store.verify([&](double fraction) { bar.show("verifying", fraction); });
+    return store.verify(
+        [&](std::string_view stage, double fraction) { bar.show(stage, fraction); });
   };
   const Result<Verified> checked = check();
   if (call.json && !checked && checked.error().code == ErrorCode::damaged) {

@@ -30,7 +30,7 @@ Result<void> Invocation::perform(std::string_view operation, const Arguments& ar
   ProgressBar bar;
   // A signal simply ends a reader, unless it has begun to report progress.
   const std::stop_token stop = found.needs == reader ? std::stop_token() : stop_on_signal();
-  const Progress progress = [&](std::string_view stage, double fraction) {
+  const StageProgress progress = [&](std::string_view stage, double fraction) {
     bar.show(stage, fraction);
     return !stop_on_signal().stop_requested();
   };

@@ -120,7 +120,7 @@ Result<void> ReplayCommand::run(Invocation& call) const {
   options.stop = stop_on_signal(3s);
   ProgressBar bar;
   if (may_show_progress(url)) {
-    options.progress = [&](double fraction) { bar.show("replaying", fraction); };
+    options.progress = [&](std::string_view stage, double fraction) { bar.show(stage, fraction); };
   }
   const Replayed replayed = STELA_TRY(replay(store, std::move(transport), options));
   summarise(call, url == "-" && !dry_run,

@@ -13,8 +13,8 @@ Without --yes it only counts. It rewrites the store's files, so name many stream
 
 constexpr Help truncate_help{"truncate", "Remove streams' first events, for good", R"(Examples:
   stela truncate shop.db order-17 --before-version 100 --yes
-  stela truncate shop.db --prefix cart- --before 30d --yes
-  stela truncate outbox.db --all --before 1h --yes
+  stela truncate shop.db --prefix cart- --committed-before 30d --yes
+  stela truncate outbox.db --all --committed-before 1h --yes
 
 Without --yes it only counts. What a relay, subscription or projection still needs is kept.)"};
 
@@ -110,7 +110,8 @@ void declare_removal(Syntax program) {
   truncate.pass("STREAM", argument::name, "One stream");
   truncate.pass("--prefix TEXT", argument::name, "The streams whose names start so").repeated();
   truncate.pass_flag("--all", "Every stream");
-  truncate.pass("--before TIME", argument::time_bound, "The events committed before this");
+  truncate.pass("--committed-before TIME", argument::time_bound,
+                "The events committed before this");
   truncate.pass("--before-version N", argument::number, "The events of STREAM below this version");
 
   for (auto command :

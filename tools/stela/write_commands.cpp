@@ -55,7 +55,7 @@ Result<void> AppendCommand::run(Invocation& call) const {
 Result<void> ImportCommand::run(Invocation& call) const {
   ProgressBar bar;
   std::stop_token stop;
-  const Progress progress = [&](std::string_view stage, double fraction) {
+  const StageProgress progress = [&](std::string_view stage, double fraction) {
     bar.show(stage, fraction);
     return !stop.stop_requested();
   };

@@ -62,6 +62,7 @@ class [[nodiscard]] ContextScope {
   /// What handlers run in: the context of `event`, which must outlive the scope, with its id as the
   /// causation id, and as the correlation id too if it has none.
   static ContextScope caused_by(const EventView& event) { return {std::nullopt, &event}; }
+  static ContextScope caused_by(const EventView&&) = delete;
 
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;

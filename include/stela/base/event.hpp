@@ -86,20 +86,20 @@ struct Event {
 };
 
 /// A stored event's id. Generated ids are spelled out only when asked for.
-class EventId {
+class EventIdView {
  public:
-  EventId() = default;
+  EventIdView() = default;
   /// Borrows `chosen`.
-  explicit EventId(std::string_view chosen) : chosen_(chosen) {}
-  EventId(std::uint64_t uuid_high, std::uint64_t uuid_low) : high_(uuid_high), low_(uuid_low) {}
+  explicit EventIdView(std::string_view chosen) : chosen_(chosen) {}
+  EventIdView(std::uint64_t uuid_high, std::uint64_t uuid_low) : high_(uuid_high), low_(uuid_low) {}
 
   /// The caller's id, or empty if the store generated this one.
   std::string_view chosen() const { return chosen_; }
   std::string str() const;
   void append_to(std::string& out) const;
 
-  bool operator==(const EventId& other) const;
-  bool operator==(std::string_view text) const { return *this == EventId(text); }
+  bool operator==(const EventIdView& other) const;
+  bool operator==(std::string_view text) const { return *this == EventIdView(text); }
 
  private:
   std::string_view chosen_;
@@ -115,7 +115,7 @@ struct EventView {
   Version version{};
   std::string_view type{};
   std::string_view data{};
-  EventId id{};
+  EventIdView id{};
   /// When it happened. It need not rise with position.
   Time time{};
   /// When the store took it. It never decreases.

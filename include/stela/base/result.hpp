@@ -21,7 +21,7 @@ enum class ErrorCode {
   in_use = 6,          ///< Another process has the store open, or a relay of that name is running.
   busy = 7,            ///< The commit queue is full. Nothing was written; try again.
   closed = 8,          ///< The store has been closed.
-  read_only = 9,       ///< The store was opened for reading, or a failed write stopped it.
+  read_only = 9,       ///< The store was opened for reading.
   disk_full = 10,      ///< The disk is nearly full. Nothing was written; try again.
   io = 11,             ///< The operating system or a destination reported a failure.
   outcome_unknown = 12,  ///< A write or sync failed. Reopen the store to learn if it was stored.
@@ -36,12 +36,14 @@ enum class ErrorCode {
   diverged = 21,         ///< A follower met a fork, a gap, or a stream that two stores claim.
   removed = 22,          ///< Events that the call needs have been erased, or removed by retention.
   stream_closed = 23,    ///< The stream has been closed, and takes no more events.
+  cancelled = 24,     ///< The caller ended the work, through its progress function or stop token.
+  write_failed = 25,  ///< An earlier write failed, so the store takes none until it is reopened.
 };
 
 /// The code's name as spelled above.
 std::string_view to_string(ErrorCode code);
 
-struct Error {
+struct [[nodiscard]] Error {
   ErrorCode code;
   /// Names the cause, for people. The wording may change.
   std::string message;

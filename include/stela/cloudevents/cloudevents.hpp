@@ -11,6 +11,6 @@ namespace stela {
 /// The result is one line of valid JSON whatever the event holds. A JSON payload keeps its bytes,
 /// unless it spans lines and so loses its white space. A payload that is not what its content type
 /// claims goes in `data_base64`.
-void append_json(std::string& out, const EventView& event);
+void write_cloudevent(std::string& out, const EventView& event);
 
 }  // namespace stela

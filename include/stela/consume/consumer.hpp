@@ -58,7 +58,7 @@ struct ConsumerStatus {
 ///
 /// It keeps the store open, and stops when it is destroyed or the store is closed. Every member is
 /// thread-safe.
-class Consumer {
+class [[nodiscard]] Consumer {
  public:
   static Result<Consumer> start(const Store& store, const std::string& name,
                                 std::shared_ptr<Source> source, std::vector<NamedHandler> handlers,

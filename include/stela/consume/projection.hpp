@@ -94,6 +94,7 @@ struct ProjectionStatus {
   std::optional<Build> next{};
 };
 
+class Projection;
 class ProjectionThread;
 
 /// A projection's rows, for the tenant of the handle or of the scope. It works whether or not the
@@ -102,6 +103,8 @@ class ProjectionThread;
 class ReadModel {
  public:
   ReadModel(Store store, std::string name) : store_(std::move(store)), name_(std::move(name)) {}
+  /// That would stop the projection.
+  ReadModel(Projection&&) = delete;
 
   static Result<std::vector<std::string>> names(const Store& store);
 
@@ -126,7 +129,7 @@ class ReadModel {
 
 /// Keeps a read model up to date. Its rows and its checkpoint commit together, so each event counts
 /// exactly once. It keeps the store open, and stops when it is destroyed or the store is closed.
-class Projection : public ReadModel {
+class [[nodiscard]] Projection : public ReadModel {
  public:
   /// Continues from the checkpoint. If the stored rows are of another version, it builds new ones
   /// beside them, and reads switch over once those have caught up. An inline projection has caught

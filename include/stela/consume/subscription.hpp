@@ -35,7 +35,7 @@ struct SubscriptionOptions {
 ///
 /// It is a relay whose transport is the handler, with the same retries, dead letters and operator's
 /// calls: an event that fails holds back its stream, and otherwise they come in position order.
-class Subscription : public Relay {
+class [[nodiscard]] Subscription : public Relay {
  public:
   /// Keeps a checkpoint under `name`, and continues from it. What the handler does through its unit
   /// of work happens exactly once. After a crash, anything else that it does may be repeated.

@@ -76,15 +76,16 @@ concept Aggregate =
     detail::HasApplyFor<State, typename detail::Fold<State, typename State::Events>::Unapplied>;
 
 /// The base of an aggregate in the classic style, whose methods raise events.
-class Root {
+class AggregateRoot {
  public:
-  Root() = default;
+  AggregateRoot() = default;
   // A copy belongs to no stream.
-  Root(const Root& /*other*/) noexcept {}
-  Root& operator=(const Root& /*other*/) noexcept {  // NOLINT(bugprone-unhandled-self-assignment)
+  AggregateRoot(const AggregateRoot& /*other*/) noexcept {}
+  AggregateRoot& operator=(
+      const AggregateRoot& /*other*/) noexcept {  // NOLINT(bugprone-unhandled-self-assignment)
     return *this;
   }
-  friend bool operator==(const Root&, const Root&) { return true; }
+  friend bool operator==(const AggregateRoot&, const AggregateRoot&) { return true; }
 
  protected:
   /// Applies `event`, and keeps it for the next save. Throws `Exception` unless this object is the
@@ -107,7 +108,7 @@ class AnyState {
   virtual void assign(const AnyState& other) = 0;
   virtual Result<bool> apply(const EventView& event) = 0;
   /// Null unless it is in the classic style.
-  virtual Root* root() = 0;
+  virtual AggregateRoot* root() = 0;
 
   // Only if the type is plain.
   virtual void encode(std::string& out) const = 0;
@@ -135,8 +136,8 @@ class StateOf final : public AnyState {
     });
   }
 
-  Root* root() override {
-    if constexpr (std::is_base_of_v<Root, State>) return &value;
+  AggregateRoot* root() override {
+    if constexpr (std::is_base_of_v<AggregateRoot, State>) return &value;
     return nullptr;
   }
 
@@ -229,7 +230,7 @@ class Loaded : public detail::AnyLoaded {
  public:
   using AnyLoaded::AnyLoaded;
   /// Only the classic style has methods that change it.
-  using Exposed = std::conditional_t<std::is_base_of_v<Root, State>, State, const State>;
+  using Exposed = std::conditional_t<std::is_base_of_v<AggregateRoot, State>, State, const State>;
 
   Exposed& operator*() const { return static_cast<detail::StateOf<State>&>(state()).value; }
   Exposed* operator->() const { return &**this; }

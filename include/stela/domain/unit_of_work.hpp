@@ -60,14 +60,22 @@ class UnitOfWork final : public Rows {
   /// Visits a stream, and then what this work has added to it. Returns its version with those.
   /// Events that are not yet stored have position 0, and no generated id.
   template <class Visit>
-  Result<Version> read(std::string_view stream, Visit&& visit, const Upcasters* upcasters = {}) {
+  Result<Version> read(std::string_view stream, Visit&& visit) {
+    return read(stream, Upcasters(), visit);
+  }
+  template <class Visit>
+  Result<Version> read(std::string_view stream, const Upcasters& upcasters, Visit&& visit) {
     return read_stream(stream, fallible(visit), upcasters);
   }
 
   /// Visits the events that match `query`, and then this work's own. The commit will fail if
   /// another matching event has been stored since: a dynamic consistency boundary.
   template <class Visit>
-  Result<void> read(const Query& query, Visit&& visit, const Upcasters* upcasters = {}) {
+  Result<void> read(const Query& query, Visit&& visit) {
+    return read(query, Upcasters(), visit);
+  }
+  template <class Visit>
+  Result<void> read(const Query& query, const Upcasters& upcasters, Visit&& visit) {
     return read_query(query, fallible(visit), upcasters);
   }
 
@@ -96,18 +104,18 @@ class UnitOfWork final : public Rows {
   Result<std::shared_ptr<detail::Instance>> load_instance(const detail::AnyRepository& repository,
                                                           std::string_view id);
   Result<Version> read_stream(std::string_view stream, const FallibleVisitor& visit,
-                              const Upcasters* upcasters);
+                              const Upcasters& upcasters);
   Result<void> read_query(const Query& query, const FallibleVisitor& visit,
-                          const Upcasters* upcasters);
+                          const Upcasters& upcasters);
 
   std::unique_ptr<detail::Work> work_;
 };
 
 /// A function of a `UnitOfWork&` that returns nothing or a `Result`.
-class Transaction : public std::function<Result<void>(UnitOfWork&)> {
+class TransactionBody : public std::function<Result<void>(UnitOfWork&)> {
  public:
   template <std::invocable<UnitOfWork&> Body>
-  Transaction(Body body)
+  TransactionBody(Body body)
       : function([body = std::move(body)](UnitOfWork& work) mutable -> Result<void> {
           if constexpr (std::is_void_v<std::invoke_result_t<Body&, UnitOfWork&>>) {
             body(work);
@@ -131,11 +139,11 @@ struct TransactOptions {
 /// If it returns an error or throws, nothing is stored. The `Exception` of a `Result::value()`
 /// becomes that error again, so `work.execute(...).value()` is the way to give up on a refusal. An
 /// error that rests on reads which have since changed counts as a conflict.
-Result<Position> transact(const Store& store, const Transaction& body,
+Result<Position> transact(const Store& store, const TransactionBody& body,
                           TransactOptions options = {});
 
 /// The same on a thread of the store, under the rules of `Store::append_async`, but in any order.
-Result<void> transact_async(const Store& store, Transaction body,
+Result<void> transact_async(const Store& store, TransactionBody body,
                             std::function<void(Result<Position>)> done,
                             TransactOptions options = {});
 

@@ -54,7 +54,7 @@ struct Config {
 
 /// The running relays, consumers and followers of a `Config`. It keeps the store open, and stops
 /// them when it is destroyed. Every member is thread-safe.
-class Services {
+class [[nodiscard]] Services {
  public:
   /// Checks what depends on the store, such as a relay that has been publishing elsewhere. A
   /// read-only store will do.

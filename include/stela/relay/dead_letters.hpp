@@ -16,7 +16,7 @@ struct DeadLetter {
   /// Of the relay, the subscription or the inbox ("CONSUMER/HANDLER"), as `Outbox` takes it.
   std::string name;
   /// With the position to redrive or skip, and the last error.
-  Publication event;
+  Publication publication;
 };
 
 /// Keeps a callback registered. Its destructor waits for calls that other threads have under way.

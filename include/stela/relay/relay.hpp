@@ -14,6 +14,7 @@
 
 namespace stela {
 
+class Relay;
 class RelayThread;
 
 using RelayOptions = DeliveryOptions;
@@ -53,6 +54,8 @@ struct RelayStatus {
 class Outbox {
  public:
   Outbox(const Store& store, std::string name);
+  /// That would stop the relay.
+  Outbox(Relay&&) = delete;
 
   /// The store's relays, named subscriptions and consumers' handlers, running or not, in byte
   /// order.
@@ -102,7 +105,7 @@ class Outbox {
 /// Publishes a store's events to a transport from a thread of its own: each at least once, each
 /// stream in order, and only once they are synced. It keeps the store open, and stops when it is
 /// destroyed or the store is closed. Every member is thread-safe.
-class Relay : public Outbox {
+class [[nodiscard]] Relay : public Outbox {
  public:
   /// Creates the relay `name`, or continues it. Fails with `in_use` if it is running, and with
   /// `bad_input` if it has been publishing to another destination.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -29,12 +28,13 @@ struct ReplayOptions {
   std::optional<std::string> tenant{};
   /// Only count. The transport is not touched, and may be null.
   bool dry_run = false;
-  /// Upcasters, filter, translation, payload format, topics and retries, as for a relay.
+  /// Upcasters, filter, translation, payload format, topics and retries, as for a relay. Its
+  /// `start` must stay unset.
   DeliveryOptions delivery{};
   /// Cancels the replay.
   std::stop_token stop{};
-  /// Receives the fraction done, now and then.
-  std::function<void(double)> progress{};
+  /// It can cancel the replay too.
+  StageProgress progress{};
 };
 
 struct Replayed {

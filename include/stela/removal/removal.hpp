@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -18,9 +17,8 @@ namespace stela {
 struct RemovalOptions {
   /// Only count.
   bool dry_run = false;
-  /// Hears now and then how far a stage has come, from 0 to 1.
-  std::function<void(std::string_view stage, double fraction)> progress{};
-  /// Ends the call with `closed`. Repeat it to finish the work.
+  StageProgress progress{};
+  /// Ends the call with `cancelled`, as `progress` can. Repeat it to finish the work.
   std::stop_token stop{};
 };
 
@@ -59,16 +57,18 @@ Result<Erased> erase(const Store& store, const Erasure& erasure,
 
 /// Which of their first events to remove from streams. It needs a version or a time, or both.
 struct Truncation {
-  /// One stream.
+  // Exactly one of these three.
   std::string stream{};
-  /// Otherwise those whose names start with one of these, or with none all. Then an unset tenant
-  /// that neither the handle nor the scope gives means every tenant.
+  /// The streams whose names start with one of these.
   std::vector<std::string> prefixes{};
+  bool all_streams = false;
+
+  /// Without `stream`, an unset one that neither the handle nor the scope gives means every tenant.
   std::optional<std::string> tenant{};
   /// The events below this version of `stream`.
   std::optional<Version> before_version{};
   /// The events whose commit time is earlier.
-  std::optional<Time> before_time{};
+  std::optional<Time> committed_before{};
 };
 
 struct Truncated {

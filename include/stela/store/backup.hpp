@@ -2,20 +2,14 @@
 
 #include <chrono>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <stela/store/store.hpp>
 
 // Backup, restore and repair. docs/backup.md is the manual.
 namespace stela {
-
-/// Hears now and then how far a stage of long work has come, from 0 to 1. It returns false to give
-/// the work up.
-using StageProgress = std::function<bool(std::string_view stage, double fraction)>;
 
 struct BackupInfo {
   /// 1, 2, 3 within its folder.
@@ -65,7 +59,7 @@ struct RestoreOptions {
   /// The last position to keep, which must end a commit.
   std::optional<Position> until_position{};
   /// Keeps the commits up to and including this commit time.
-  std::optional<Time> until_time{};
+  std::optional<Time> until_commit_time{};
   StageProgress progress{};
 };
 
@@ -112,7 +106,7 @@ struct RepairOptions {
   StageProgress progress{};
 };
 
-struct Repaired {
+struct [[nodiscard]] Repaired {
   enum class Outcome {
     sound,     ///< There was no damage, and nothing has changed.
     repaired,  ///< With `losses`, if they were accepted.

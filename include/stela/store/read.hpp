@@ -61,7 +61,7 @@ using ReadAll = Selection<Position>;
 using EventVisitor = Visitor<const EventView&>;
 
 /// A stream in a listing. The names are borrowed.
-struct StreamInfo {
+struct StreamView {
   std::string_view tenant{};
   std::string_view name{};
   Version version{};

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <stela/base/event.hpp>
+#include <stela/base/progress.hpp>
 #include <stela/base/result.hpp>
 #include <stela/store/commit.hpp>
 #include <stela/store/read.hpp>
@@ -123,8 +124,8 @@ class Store {
   Result<void> append_async(std::string_view stream, Expect expect, EventSpan events,
                             std::function<void(Result<Appended>)> done) const;
   Result<void> append_async(std::string_view stream, Expect expect, EventSpan events,
-                            const AppendOptions& options,
-                            std::function<void(Result<Appended>)> done) const;
+                            std::function<void(Result<Appended>)> done,
+                            const AppendOptions& options) const;
   Result<void> commit_async(Commit commit, std::function<void(Result<Committed>)> done,
                             std::optional<Durability> durability = {}) const;
 
@@ -148,8 +149,8 @@ class Store {
   Result<Version> version(std::string_view stream, std::string_view tenant = {}) const;
 
   /// Visits streams in the byte order of tenant and name.
-  Result<void> streams(Visitor<const StreamInfo&> visit) const;
-  Result<void> streams(const ListStreams& selection, Visitor<const StreamInfo&> visit) const;
+  Result<void> streams(Visitor<const StreamView&> visit) const;
+  Result<void> streams(const ListStreams& selection, Visitor<const StreamView&> visit) const;
 
   /// The event with this id, chosen or generated, if there is one.
   Result<std::optional<RecordedEvent>> find(std::string_view id, IdScope scope = {}) const;
@@ -163,18 +164,17 @@ class Store {
   Position position() const;
   StoreInfo info() const;
 
-  /// Waits until the store has reached `position`, or until `deadline`. Returns the last position
-  /// either way. From the first such call on, a read-only store keeps refreshing itself.
-  Result<Position> wait_for(Position position, Deadline deadline) const;
+  /// Waits until the store has reached `position`, and returns its last one. Fails with `timed_out`
+  /// at `deadline`. From the first such call on, a read-only store keeps refreshing itself.
+  Result<Position> wait_for(Position position, Deadline deadline = Deadline::max()) const;
 
   /// Brings a read-only store up to the writer's latest commit, which it first makes durable.
   /// Returns the last position.
   Result<Position> refresh() const;
 
   /// Reads everything, and checks checksums, that positions and versions have no gaps, and that
-  /// streams and indexes agree. Damage is an error that names the place. `progress` receives the
-  /// fraction done.
-  Result<Verified> verify(const std::function<void(double)>& progress = {}) const;
+  /// streams and indexes agree. Damage is an error that names the place.
+  Result<Verified> verify(const StageProgress& progress = {}) const;
 
   /// Rewrites the store's files in their smallest form. It takes some seconds for each million
   /// events, and the store stays in use meanwhile.

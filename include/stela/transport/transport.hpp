@@ -28,7 +28,7 @@ enum class Verdict : std::uint8_t {
 };
 
 /// What became of one message.
-struct Outcome {
+struct [[nodiscard]] Outcome {
   Verdict verdict = Verdict::unsent;
   /// Names the cause, for the operator.
   std::string error{};

@@ -53,7 +53,7 @@ Arrivals::Held Arrivals::hold(const Inbound& message) const {
   EventView event = message.event;
   event.commit_time = clock_of(store_);
   std::string id = event.id.str();
-  event.id = EventId(id);
+  event.id = EventIdView(id);
   std::string error(message.error);
   std::string stream;
   if (const auto placed = check_place(event); !placed || !error.empty()) {

@@ -263,9 +263,8 @@ void ProjectionThread::save_at_stop() {
 Result<void> ProjectionThread::wait_for(Position position, Deadline deadline) {
   if (STELA_TRY(progress_.await_served(position, deadline))) return {};
   // An inline projection is wherever the store is.
-  if (STELA_TRY(store_.wait_for(position, deadline)) >= position) return {};
-  return make_error(ErrorCode::timed_out, "the store had not reached position {} at the deadline",
-                    position);
+  STELA_TRY(store_.wait_for(position, deadline));
+  return {};
 }
 
 bool ProjectionThread::is_inline_now() {

@@ -42,7 +42,7 @@ Import::Import(Input input, ImportOptions options, TimeReader times)
       id_origin_(id_origin_of(input_, options_.fields)) {}
 
 template <class Visit>
-Result<void> Import::for_each_record(std::string_view stage, const Progress& progress,
+Result<void> Import::for_each_record(std::string_view stage, const StageProgress& progress,
                                      Visit visit) {
   const auto reader = STELA_TRY(open_records(input_, options_.fields));
   DerivedIds ids(input_.file_name());
@@ -65,7 +65,7 @@ Result<void> Import::for_each_record(std::string_view stage, const Progress& pro
     input_.release_memory();
     const double done =
         static_cast<double>(record.offset) / static_cast<double>(input_.text().size());
-    if (progress && !progress(stage, done)) return Error{ErrorCode::closed, "interrupted"};
+    if (!progress(stage, done)) return Error{ErrorCode::cancelled, "interrupted"};
   }
 }
 
@@ -84,7 +84,7 @@ Result<void> Import::complete(Record& record) {
 }
 
 Result<Import> Import::check(const std::string& path, ImportOptions options,
-                             const Progress& progress) {
+                             const StageProgress& progress) {
   STELA_TRY(check_options(options));
   TimeReader times = STELA_TRY(TimeReader::create(options));
   Input input = STELA_TRY(Input::open(path, options.encoding));
@@ -93,7 +93,7 @@ Result<Import> Import::check(const std::string& path, ImportOptions options,
   return checked;
 }
 
-Result<void> Import::check_records(const Progress& progress) {
+Result<void> Import::check_records(const StageProgress& progress) {
   RepeatFinder repeats(input_, STELA_TRY(open_records(input_, options_.fields)), options_.tenant);
   Commit trial;
   STELA_TRY(for_each_record(
@@ -110,7 +110,7 @@ Result<void> Import::check_records(const Progress& progress) {
   return times_.check_order(input_);
 }
 
-Result<void> Import::skip_stored(const Store& store, const Progress& progress) {
+Result<void> Import::skip_stored(const Store& store, const StageProgress& progress) {
   if (id_origin_ == IdOrigin::store || store.position() == Position(0)) return {};
   StoredFinder stored(store, id_origin_);
   return for_each_record("comparing", progress,
@@ -123,13 +123,13 @@ Result<void> Import::skip_stored(const Store& store, const Progress& progress) {
                          });
 }
 
-Result<ImportSummary> Import::commit_to(const Store& store, const Progress& progress) && {
+Result<ImportSummary> Import::commit_to(const Store& store, const StageProgress& progress) && {
   PieceWriter writer(store);
   return std::move(*this).commit_through(store, writer, progress);
 }
 
 Result<ImportSummary> Import::commit_through(const Store& store, ImportTarget& writer,
-                                             const Progress& progress) && {
+                                             const StageProgress& progress) && {
   if (schemas_.has_unchecked()) {
     STELA_TRY(schemas_.complete_from(store));
     STELA_TRY(for_each_record("checking", progress, [&](const Record& record, std::size_t) {

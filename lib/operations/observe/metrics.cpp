@@ -71,7 +71,7 @@ void add_commits(const Sheet& sheet, const CommitMeters& commits, const WriteSta
   sheet.counter("stela_commit_conflicts_total", commits.count_of(ErrorCode::conflict),
                 "Commits refused because what they expected had changed.");
   // These are there from the start, so that a rate sees the first failure.
-  constexpr std::array expected{ErrorCode::busy, ErrorCode::disk_full, ErrorCode::read_only,
+  constexpr std::array expected{ErrorCode::busy, ErrorCode::disk_full, ErrorCode::write_failed,
                                 ErrorCode::outcome_unknown};
   for (std::size_t number = 0; number < commits.errors.size(); ++number) {
     const auto code = static_cast<ErrorCode>(number);

@@ -51,8 +51,8 @@ Result<void> check_removals_after(const Store& whole, Position last, const Resto
                                   const backup::Shelf& shelf, std::uint64_t backup, Notes& notes) {
   const std::uint64_t removed = STELA_TRY(count_removed(whole));
   if (removed == 0) return {};
-  const Time time =
-      options.until_time ? *options.until_time : STELA_TRY(backup::commit_time_at(whole, last));
+  const Time time = options.until_commit_time ? *options.until_commit_time
+                                              : STELA_TRY(backup::commit_time_at(whole, last));
   const LaterRemovals later = STELA_TRY(LaterRemovals::of(whole, time));
   if (later.count > 0 && !options.backup) {
     return make_error(ErrorCode::bad_input,

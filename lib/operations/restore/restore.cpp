@@ -24,12 +24,12 @@ using backup::Shelf;
 
 bool reaches(const BackupInfo& backup, const RestoreOptions& options) {
   return backup.position >= options.until_position.value_or(0) &&
-         backup.taken >= options.until_time.value_or(Time::min());
+         backup.taken >= options.until_commit_time.value_or(Time::min());
 }
 
 Result<const Catalog*> choose(const Shelf& shelf, const RestoreOptions& options) {
   const std::vector<Catalog>& catalogs = shelf.catalogs();
-  const bool has_point = options.until_position || options.until_time;
+  const bool has_point = options.until_position || options.until_commit_time;
   // The oldest has the least to undo.
   auto chosen = std::ranges::find_if(catalogs, [&](const Catalog& catalog) {
     const BackupInfo& info = catalog.info;
@@ -87,9 +87,7 @@ Result<Position> write_until_point(const Shelf& shelf, const Catalog& catalog, c
   STELA_TRY(rewind::streams(rows, whole));
   STELA_TRY(rows.finish());
   STELA_TRY(rewind::erasure_notices(store, whole));
-  STELA_TRY(store.verify([&](double fraction) {
-    if (options.progress) options.progress("verifying", fraction);
-  }));
+  STELA_TRY(store.verify(options.progress));
   STELA_TRY(store.close());
   return *last;
 }
@@ -130,7 +128,7 @@ Result<StoreInfo> begin_epoch(const std::string& folder, const BackupInfo& backu
 
 Result<Restored> restore(const std::string& folder, const std::string& path,
                          const RestoreOptions& options) {
-  if (options.until_position && options.until_time) {
+  if (options.until_position && options.until_commit_time) {
     return make_error(ErrorCode::bad_input, "a restore stops at a position or at a time, not both");
   }
   const Shelf shelf = STELA_TRY(Shelf::open(folder, Shelf::Use::read));
@@ -146,7 +144,7 @@ Result<Restored> restore(const std::string& folder, const std::string& path,
   const Draft draft = STELA_TRY(Draft::begin(target));
   Restored restored{.backup = catalog.info};
   Position last = catalog.info.position;
-  if (options.until_time || options.until_position.value_or(last) < last) {
+  if (options.until_commit_time || options.until_position.value_or(last) < last) {
     last = STELA_TRY(write_until_point(shelf, catalog, draft, options, restored.notes));
   } else {
     STELA_TRY(write_whole(shelf, catalog, draft, options, restored.notes));

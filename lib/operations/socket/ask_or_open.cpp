@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Error interrupted() { return {ErrorCode::closed, "interrupted"}; }
+Error interrupted() { return {ErrorCode::cancelled, "interrupted"}; }
 
 /// Says why neither the socket nor the lock was to be had.
 Error explain(const Error& refusal, Error locked) {

@@ -7,7 +7,7 @@ namespace stela::operator_socket {
 
 Result<void> ask_or_read(const std::string& folder, const Request& request,
                          const std::function<Result<Store>()>& open,
-                         Visitor<std::string_view> report, const Progress& progress) {
+                         Visitor<std::string_view> report, const StageProgress& progress) {
   const Operation& operation = *STELA_TRY(find_operation(request.operation, request.arguments));
   if (operation.from == Operation::From::service) {
     // Held back, since a service that falls silent midway is followed by the files.
@@ -19,7 +19,7 @@ Result<void> ask_or_read(const std::string& folder, const Request& request,
     }
   }
   const Store store = STELA_TRY(open());
-  const Progress ignore = [](std::string_view /*stage*/, double /*fraction*/) { return true; };
+  const StageProgress ignore = [](std::string_view /*stage*/, double /*fraction*/) { return true; };
   return operation.run({store, request.arguments, report, progress ? progress : ignore});
 }
 

@@ -12,6 +12,6 @@ namespace stela::operator_socket {
 /// unless it is one to ask the service for, and that answers.
 Result<void> ask_or_read(const std::string& folder, const Request& request,
                          const std::function<Result<Store>()>& open,
-                         Visitor<std::string_view> report, const Progress& progress = {});
+                         Visitor<std::string_view> report, const StageProgress& progress = {});
 
 }  // namespace stela::operator_socket

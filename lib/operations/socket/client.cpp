@@ -64,10 +64,9 @@ class Conversation {
       }
       if (reply->kind == Reply::Kind::ended) return reply->outcome;
       is_long = is_long || reply->kind == Reply::Kind::progress;
-      const bool wants_more =
-          reply->kind == Reply::Kind::report
-              ? caller_.report(reply->text)
-              : !caller_.progress || caller_.progress(reply->text, reply->fraction);
+      const bool wants_more = reply->kind == Reply::Kind::report
+                                  ? caller_.report(reply->text)
+                                  : caller_.progress(reply->text, reply->fraction);
       if (!wants_more) link_.stop_sending();
     }
   }

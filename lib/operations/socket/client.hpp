@@ -5,16 +5,16 @@
 #include <string>
 #include <string_view>
 
+#include <stela/base/progress.hpp>
 #include <stela/base/types.hpp>
 
-#include "operations/progress.hpp"
 #include "operations/socket/protocol.hpp"
 
 namespace stela::operator_socket {
 
 struct Caller {
   Visitor<std::string_view> report;
-  Progress progress{};
+  StageProgress progress{};
   /// Interrupts the operation.
   std::stop_token stop{};
   /// How long the service may stay silent. After progress, for as long as it answers others.

@@ -73,7 +73,7 @@ Result<void> run(const Store& store, Link& link, Replies& replies) {
   const auto send_report = [&](std::string_view line) {
     return replies.send({report, std::string(line)});
   };
-  const Progress send_progress = [&](std::string_view stage, double fraction) {
+  const StageProgress send_progress = [&](std::string_view stage, double fraction) {
     return replies.send_progress(stage, fraction);
   };
   return operation.run({store, request.arguments, send_report, send_progress});

@@ -126,11 +126,12 @@ Result<void> copy_stubs(const View& view, StoreBuilder& builder) {
 
 Result<Position> find_cut(const Store& whole, const RestoreOptions& options) {
   return Engine::of(whole).with_view([&](const View& view) -> Result<Position> {
-    const Position point = options.until_time ? STELA_TRY(position_at(view, *options.until_time))
-                                              : options.until_position.value_or(view.last);
+    const Position point = options.until_commit_time
+                               ? STELA_TRY(position_at(view, *options.until_commit_time))
+                               : options.until_position.value_or(view.last);
     STELA_TRY(check_nothing_removed_after(view, point));
     STELA_TRY(check_ends_commit(view, point));
-    STELA_TRY(check_no_rows_after(view, point, options.until_time));
+    STELA_TRY(check_no_rows_after(view, point, options.until_commit_time));
     return point;
   });
 }

@@ -66,12 +66,12 @@ Result<Digest> digest_pieces(const FileDescriptor& file, const std::string& path
 Result<void> Meter::advance(std::uint64_t amount) {
   constexpr std::uint64_t most_reports = 1000;
   done_ += amount;
-  if (!progress_ || done_ < next_report_) return {};
+  if (done_ < next_report_) return {};
   next_report_ = done_ + total_ / most_reports;
   const double fraction =
       done_ >= total_ ? 1 : static_cast<double>(done_) / static_cast<double>(total_);
   if (progress_(stage_, fraction)) return {};
-  return make_error(ErrorCode::io, "interrupted, and nothing has changed");
+  return make_error(ErrorCode::cancelled, "interrupted, and nothing has changed");
 }
 
 Result<std::string> real_path(const std::string& path) {

@@ -178,7 +178,7 @@ Result<BackupInfo> take(const Store& store, const std::string& folder, const Bac
   const absl::Cleanup leave = [&] { detach(store, "backup"); };
   BackupOptions watched = options;
   watched.progress = [&](std::string_view stage, double fraction) {
-    return (!options.progress || options.progress(stage, fraction)) && !watch->closing;
+    return options.progress(stage, fraction) && !watch->closing;
   };
 
   Shelf shelf = STELA_TRY(Shelf::open(folder, Shelf::Use::create));

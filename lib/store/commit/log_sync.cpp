@@ -53,7 +53,7 @@ Result<void> LogSync::check_usable() const {
   if (!failed_.load(std::memory_order_acquire)) return {};
   const std::lock_guard lock(mutex_);
   return located("the store takes no writes until it is reopened",
-                 {ErrorCode::read_only, failure_->message});
+                 {ErrorCode::write_failed, failure_->message});
 }
 
 Result<void> LogSync::record_failure(Result<void> result) {

@@ -38,7 +38,7 @@ class LogSync {
   /// Returns once the batches up to `serial` are durable.
   Result<void> sync_through(Serial serial);
 
-  /// `read_only` after a failure.
+  /// `write_failed` after a failure.
   Result<void> check_usable() const;
 
  private:

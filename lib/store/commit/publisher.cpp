@@ -25,8 +25,10 @@ void Publisher::publish(const Head& head) {
 Result<Position> Publisher::wait_for(Position position, Deadline deadline) {
   std::unique_lock lock(mutex_);
   moved_.wait_until(lock, deadline, [&] { return head_.position >= position || ended_; });
-  if (head_.position < position && ended_) return *ended_;
-  return head_.position;
+  if (head_.position >= position) return head_.position;
+  if (ended_) return *ended_;
+  return make_error(ErrorCode::timed_out, "the store had not reached position {} at the deadline",
+                    position);
 }
 
 Result<void> Publisher::attach(const std::string& name, std::shared_ptr<Companion> companion) {

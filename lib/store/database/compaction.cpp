@@ -28,7 +28,7 @@ Result<void> compact_while(const Store& store, Visitor<> proceed) {
     if (proceed() && Engine::of(store).with_view(is_open).value_or(false)) continue;
     *cancelled = true;
     worker.detach();  // it may be seconds until RocksDB looks
-    return Error{ErrorCode::closed, "interrupted"};
+    return Error{ErrorCode::cancelled, "interrupted"};
   }
   worker.join();
   return outcome.get();

@@ -110,7 +110,7 @@ ByteReader EventDecoder::read_context(ByteReader in, std::uint64_t present) {
 }
 
 ByteReader EventDecoder::read_optional_fields(ByteReader in, std::uint64_t present) {
-  if (present & has_id) event_.id = EventId(in.text());
+  if (present & has_id) event_.id = EventIdView(in.text());
   if (present & has_time) event_.time = Time(Time::duration(in.fixed<Time::rep>()));
   event_.content_type = (present & has_content_type) ? in.text() : std::string_view();
   event_.schema_version =

@@ -40,7 +40,7 @@ struct Identity {
 
   static std::uint64_t random_salt() { return Uuid::random().low & counter_mask >> 1; }
 
-  EventId generated_id(Time commit_time, std::uint64_t salt, Position position) const {
+  EventIdView generated_id(Time commit_time, std::uint64_t salt, Position position) const {
     const auto millisecond = static_cast<std::uint64_t>(commit_millisecond(commit_time).count());
     return {millisecond << 16 | 0x7000 | (id.high & 0xFFF),
             (id.low & ~counter_mask) | ((salt + position.value) & counter_mask)};

@@ -8,7 +8,7 @@
 namespace stela {
 
 Result<void> streams_from(const Store& store, StreamName first, const ListStreams& selection,
-                          Visitor<const StreamInfo&> visit) {
+                          Visitor<const StreamView&> visit) {
   STELA_ASSERT(!Tenancy::bound(store));
   return Engine::of(store).with_view(
       [&](const View& view) { return list_streams(view, selection, visit, first); });

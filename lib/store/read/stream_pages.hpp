@@ -8,6 +8,6 @@ namespace stela {
 
 /// `Store::streams` from `first` on, for a handle that is no tenant's.
 Result<void> streams_from(const Store& store, StreamName first, const ListStreams& selection,
-                          Visitor<const StreamInfo&> visit);
+                          Visitor<const StreamView&> visit);
 
 }  // namespace stela

@@ -79,11 +79,11 @@ Result<bool> offer_record(const Segment& segment, const ReadStream& selection,
 
 /// Moves past the stream that the cursor is on, and describes it. Its version is 0 if it lies
 /// beyond the view.
-Result<StreamInfo> pass_stream(Cursor& cursor, const std::string& prefix, Position last) {
+Result<StreamView> pass_stream(Cursor& cursor, const std::string& prefix, Position last) {
   // Short streams are quicker to step through than to seek past.
   constexpr int steps_before_seeking = 48;
   const StreamName name = StreamName::of(prefix);
-  StreamInfo info{.tenant = name.tenant, .name = name.stream};
+  StreamView info{.tenant = name.tenant, .name = name.stream};
   StreamCursor records(cursor, name);
   const auto note = [&](const Segment& segment) {
     info.version = segment.last_version();
@@ -144,7 +144,7 @@ Result<Version> stream_version(const View& view, StreamName name) {
 }
 
 Result<void> list_streams(const View& view, const ListStreams& selection,
-                          Visitor<const StreamInfo&> visit, StreamName first) {
+                          Visitor<const StreamView&> visit, StreamName first) {
   if (selection.prefix.find('\0') != std::string::npos) return {};  // no name has one
   const auto start_in = [&](std::string_view tenant) { return ended(tenant) + selection.prefix; };
   Cursor cursor = view.database.cursor(Family::streams, Access::sweep);
@@ -154,7 +154,7 @@ Result<void> list_streams(const View& view, const ListStreams& selection,
     const StreamName name = StreamName::of(prefix);
     if (selection.tenant && name.tenant != *selection.tenant) break;
     if (name.stream.starts_with(selection.prefix)) {
-      const StreamInfo info = STELA_TRY(pass_stream(cursor, prefix, view.last));
+      const StreamView info = STELA_TRY(pass_stream(cursor, prefix, view.last));
       if (info.version > 0 && !visit(info)) return {};
     } else if (name.stream < selection.prefix) {
       cursor.seek(start_in(name.tenant));

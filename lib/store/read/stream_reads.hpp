@@ -17,6 +17,6 @@ Result<Version> stream_version(const View& view, StreamName name);
 
 /// Leaves out the streams before `first`.
 Result<void> list_streams(const View& view, const ListStreams& selection,
-                          Visitor<const StreamInfo&> visit, StreamName first = {});
+                          Visitor<const StreamView&> visit, StreamName first = {});
 
 }  // namespace stela

@@ -63,7 +63,7 @@ bool outlives_its_event(Family family, std::string_view value) {
 
 class Verifier {
  public:
-  Verifier(const View& view, const std::function<void(double)>& progress)
+  Verifier(const View& view, const StageProgress& progress)
       : view_(view),
         progress_(progress),
         indexes_(view.identity),
@@ -88,18 +88,22 @@ class Verifier {
     STELA_TRY(read_index(Family::ids, cursors[2]));
     STELA_TRY(read_index(Family::index, cursors[3]));
     STELA_TRY(indexed_.check("the indexes"));
-    if (progress_) progress_(1);
+    progress_(stage, 1);
     return Verified{.events = view_.last.value - in_gaps_, .streams = streams};
   }
 
  private:
+  static constexpr std::string_view stage = "verifying";
+
   /// Each event is met twice.
-  void advance(std::uint64_t events) {
+  Result<void> advance(std::uint64_t events) {
     constexpr std::uint64_t report_every = 1 << 14;
     const std::uint64_t before = std::exchange(events_met_, events_met_ + events);
-    if (progress_ && before / report_every != events_met_ / report_every) {
-      progress_(static_cast<double>(events_met_) / static_cast<double>(2 * view_.last.value));
-    }
+    if (before / report_every == events_met_ / report_every) return {};
+    const auto fraction =
+        static_cast<double>(events_met_) / static_cast<double>(2 * view_.last.value);
+    if (progress_(stage, fraction)) return {};
+    return Error{ErrorCode::cancelled, "interrupted"};
   }
 
   /// Returns the number of streams according to the last run.
@@ -135,7 +139,7 @@ class Verifier {
       });
       STELA_TRY(times);
       if (walked == Walk::malformed) return run.malformed();
-      advance(run.head.position.value - head.position.value);
+      STELA_TRY(advance(run.head.position.value - head.position.value));
       head = run.head;
     }
     return head.streams;
@@ -179,7 +183,7 @@ class Verifier {
       } else {
         streams_.found(segment.first_position, entry_hash(key, cursor.value()));
       }
-      advance(segment.count);
+      STELA_TRY(advance(segment.count));
     }
     STELA_TRY(cursor.status());
     return streams;
@@ -198,7 +202,7 @@ class Verifier {
   }
 
   const View& view_;
-  const std::function<void(double)>& progress_;
+  const StageProgress& progress_;
   std::uint64_t events_met_ = 0;
   std::uint64_t in_gaps_ = 0;
   std::uint64_t in_stubs_ = 0;
@@ -212,7 +216,7 @@ class Verifier {
 }  // namespace
 
 Result<Verified> verify_store(const View& view, std::unique_lock<std::mutex> no_rewrites,
-                              const std::function<void(double)>& progress) {
+                              const StageProgress& progress) {
   std::vector<Cursor> cursors = STELA_TRY(
       view.database.sweeps({Family::outbox, Family::streams, Family::ids, Family::index}));
   no_rewrites.unlock();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <mutex>
 
 #include <stela/store/store.hpp>
@@ -12,6 +11,6 @@ namespace stela {
 /// See `Store::verify`.
 /// `no_rewrites` has been held since before the view was taken, and is soon released.
 Result<Verified> verify_store(const View& view, std::unique_lock<std::mutex> no_rewrites,
-                              const std::function<void(double)>& progress);
+                              const StageProgress& progress);
 
 }  // namespace stela

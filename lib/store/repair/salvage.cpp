@@ -24,17 +24,11 @@ Result<void> check_is_store(const std::string& folder) {
   return make_error(ErrorCode::not_found, "there is no store at {}", folder);
 }
 
-Result<Verified> verify(const Store& store, const StageProgress& progress) {
-  return store.verify([&](double fraction) {
-    if (progress) progress("verifying", fraction);
-  });
-}
-
 /// What is wrong with a store whose files all pass their checksums, if anything.
 Result<std::optional<std::string>> find_flaw(const std::string& folder,
                                              const StageProgress& progress) {
   const Result<Store> store = open_bare(folder, {.mode = OpenMode::read_only});
-  const Result<Verified> verified = store ? verify(*store, progress) : store.error();
+  const Result<Verified> verified = store ? store->verify(progress) : store.error();
   if (verified) return std::nullopt;
   if (verified.error().code != ErrorCode::damaged) return verified.error();
   return verified.error().message;
@@ -119,7 +113,7 @@ class Rebuild {
 
   Result<void> finish(const Mend& mend) {
     const Store store = STELA_TRY(open_bare(draft_.store(), {.mode = OpenMode::existing}));
-    if (auto verified = verify(store, options_.progress); !verified) {
+    if (auto verified = store.verify(options_.progress); !verified) {
       return located("what is left makes no sound store, so nothing has changed",
                      std::move(verified).error());
     }

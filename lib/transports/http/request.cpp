@@ -87,7 +87,7 @@ Result<std::unique_ptr<Request>> Request::make(const Address& address,
     set(CURLOPT_SSLKEY, tls.key_file.c_str());
     set(CURLOPT_KEYPASSWD, "");  // or an encrypted key would make OpenSSL prompt on the terminal
   }
-  for (const auto& [name, value] : options.client) STELA_TRY(request->apply(name, value));
+  for (const auto& [name, value] : options.settings) STELA_TRY(request->apply(name, value));
   return request;
 }
 

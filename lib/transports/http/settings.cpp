@@ -62,7 +62,7 @@ Result<void> take_secrets(Url& extras, Options& options) {
 Result<void> take_client_settings(Url& extras, WebhookOptions& options) {
   constexpr std::string_view prefix = "curl.";
   for (const auto& [name, value] : std::map(extras.parameters)) {
-    if (name.starts_with(prefix)) extras.take(name, options.client[name.substr(prefix.size())]);
+    if (name.starts_with(prefix)) extras.take(name, options.settings[name.substr(prefix.size())]);
   }
   return extras.check_all_taken();
 }

@@ -20,7 +20,7 @@ constexpr std::size_t most_header_bytes = 512 << 10;
 Result<void> check_tls_files(const WebhookOptions& options) {
   Tls tls = options.tls;
   if (!tls.in_use()) return {};
-  for (const auto& [name, value] : options.client) {
+  for (const auto& [name, value] : options.settings) {
     const curl_easyoption* option = curl_easy_option_by_name(name.c_str());
     // Only libcurl is given the password of an encrypted key.
     if (option != nullptr && option->id == CURLOPT_KEYPASSWD) tls.certificate_file.clear();

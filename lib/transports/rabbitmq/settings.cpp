@@ -114,7 +114,7 @@ Result<Access> resolve(std::string_view url, const Membership& membership,
   parsed.take("bindings", bindings);
   parsed.take("queue", options.queue);
   parsed.take("queue_type", queue_type);
-  STELA_TRY(parsed.take("prefetch", options.prefetch));
+  STELA_TRY(parsed.take("max_unacknowledged", options.max_unacknowledged));
   STELA_TRY(parsed.take("broadcast_expiry", options.broadcast_expiry));
   Access access = STELA_TRY(take_access(parsed, options));
 
@@ -133,7 +133,7 @@ Result<Access> resolve(std::string_view url, const Membership& membership,
     options.queue_arguments.try_emplace("x-delivery-limit", std::int64_t{INT32_MAX});
   }
   STELA_TRY(check_table("name of a queue argument", options.queue_arguments));
-  if (options.prefetch == 0) return refuse("prefetch must be at least 1");
+  if (options.max_unacknowledged == 0) return refuse("max_unacknowledged must be at least 1");
   STELA_TRY(name_queue(membership, options));
   return access;
 }

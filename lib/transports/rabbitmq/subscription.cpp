@@ -23,7 +23,7 @@ Result<void> Subscription::begin(bool declares_queue) {
   }
   const amqp_queue_declare_ok_t found = STELA_TRY(declare_queue(true));
   if (found.consumer_count == 0) backlog_end_ = found.message_count;
-  amqp_basic_qos(state, channel, 0, options_.prefetch, 0);
+  amqp_basic_qos(state, channel, 0, options_.max_unacknowledged, 0);
   STELA_TRY(connection_.check_reply());
   amqp_basic_consume(state, channel, queue, amqp_empty_bytes, 0, /*no_ack=*/0, 0, amqp_empty_table);
   return connection_.check_reply();

@@ -42,7 +42,7 @@ RecordedEvent as_stored(const IncomingEvent& incoming) {
 
 std::string json_of(const EventView& event) {
   std::string json;
-  append_json(json, event);
+  write_cloudevent(json, event);
   return json;
 }
 

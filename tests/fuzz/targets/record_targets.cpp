@@ -41,7 +41,7 @@ struct Sealed {
 
 std::string json_of(const EventView& event) {
   std::string json;
-  append_json(json, event);
+  write_cloudevent(json, event);
   return json;
 }
 

@@ -37,7 +37,7 @@ bool socket_request(std::string_view input) {
   // These have parsers of their own. Others take paths, or remove the sample.
   if (request->operation != "append" && request->operation != "import/piece") return true;
   const auto report = [](std::string_view object) { expect(is_json(object)); };
-  const Progress progress = [](std::string_view /*stage*/, double /*fraction*/) { return true; };
+  const StageProgress progress;
   const Position before = sample_store().position();
   const Result<void> done =
       (*operation)->run({sample_store(), request->arguments, report, progress});
