@@ -1,6 +1,7 @@
 #include "delivery/shaper.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include <stela/schema/schema.hpp>
 
@@ -69,7 +70,7 @@ void Shaper::add_notice(const EventView& event, Window& window) {
   const Event notice = notice_for(event, skipped_type);
   EventView place = event;
   place.context = {.tenant = event.context.tenant};
-  add_message(viewer_.view(notice, place), false, window);
+  std::ignore = add_message(viewer_.view(notice, place), false, window);
   window.parcels.back() = {.topic = topic_of(event), .skipped = true};
 }
 

@@ -19,8 +19,7 @@ Result<void> ask_or_read(const std::string& folder, const Request& request,
     }
   }
   const Store store = STELA_TRY(open());
-  const StageProgress ignore = [](std::string_view /*stage*/, double /*fraction*/) { return true; };
-  return operation.run({store, request.arguments, report, progress ? progress : ignore});
+  return operation.run({store, request.arguments, report, progress});
 }
 
 }  // namespace stela::operator_socket

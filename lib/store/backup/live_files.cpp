@@ -108,7 +108,7 @@ Result<void> LiveFiles::open(Table& table) const {
 
 void LiveFiles::allow_deletions() {
   if (!std::exchange(holds_deletions_, false)) return;
-  database_.rocks().EnableFileDeletions().PermitUncheckedError();
+  database_.rocks().EnableFileDeletions(/*force=*/false).PermitUncheckedError();
 }
 
 Result<void> check_table_file(const std::string& path) {
