@@ -48,3 +48,34 @@ add_example_test(order-first "nothing is due")
 add_example_test(order-scenarios "as expected")
 add_example_test(order-event-loop "1000 orders were paid, and 2000 events published")
 add_example_test(three-generations "balance 4150 at version 3")
+
+# The manual's snippets and the tutorial. They are there to be read, so optimising is time lost.
+add_compile_options(-O0)
+
+function(add_manual_example example)
+  add_executable(manual-${example} manual/${example}.cpp)
+  target_link_libraries(manual-${example} PRIVATE stela::stela ${ARGN})
+  add_example_test(manual-${example} "as the manual says")
+endfunction()
+stela_add_events(bank-events manual/bank.fbs)
+add_manual_example(store)
+add_manual_example(aggregates bank-events)
+if(TARGET stela::admin)
+  add_manual_example(operating stela::admin)
+endif()
+add_library(manual-brokers OBJECT manual/brokers.cpp)
+target_link_libraries(manual-brokers PRIVATE stela::stela)
+
+add_executable(tutorial-first tutorial/first.cpp)
+target_link_libraries(tutorial-first PRIVATE stela::stela)
+foreach(release 1 2)
+  stela_add_events(tutorial-${release}-events tutorial/release_${release}/shop.fbs)
+  add_executable(tutorial-${release} tutorial/main.cpp)
+  target_include_directories(tutorial-${release} PRIVATE tutorial/release_${release})
+  target_link_libraries(tutorial-${release} PRIVATE tutorial-${release}-events)
+endforeach()
+
+set(manual_tests ${PROJECT_SOURCE_DIR}/tests/manual)
+add_test(NAME "manual: the tutorial" COMMAND python3 -B ${manual_tests}/follow_tutorial.py
+  $<TARGET_FILE:stela-cli> $<TARGET_FILE:tutorial-first> $<TARGET_FILE:tutorial-1>
+  $<TARGET_FILE:tutorial-2>)

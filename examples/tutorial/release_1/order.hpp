@@ -1,0 +1,34 @@
+#pragma once
+
+#include <stela/stela.hpp>
+
+#include "shop_events.hpp"
+
+struct Place {
+  std::string product;
+  std::int32_t cents = 0;
+};
+struct Pay {};
+
+struct Order {
+  static constexpr auto category = "order";  // order 17 is the stream order-17
+  using Events = stela::Events<shop::OrderPlaced, shop::OrderPaid>;
+
+  bool is_placed = false;
+  bool is_paid = false;
+
+  void apply(const shop::OrderPlaced& /*event*/) { is_placed = true; }
+  void apply(const shop::OrderPaid& /*event*/) { is_paid = true; }
+
+  stela::Decision<Events> decide(const Place& command) const {
+    if (is_placed) return stela::refuse("the order exists");
+    return stela::event<shop::OrderPlaced>({.product = command.product, .cents = command.cents});
+  }
+  stela::Decision<Events> decide(const Pay& /*command*/) const {
+    if (!is_placed || is_paid) return stela::refuse("nothing is due");
+    return stela::event<shop::OrderPaid>();
+  }
+};
+
+/// How to read older versions of the events. There are none yet.
+inline stela::Upcasters upcasters() { return Order::Events::upcasters(); }
