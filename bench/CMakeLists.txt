@@ -3,7 +3,7 @@ find_package(SQLite3 REQUIRED)
 
 stela_add_events(bench-events bank/bank.fbs workloads/typed.fbs)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX /bench/brokers/)
+list(FILTER sources EXCLUDE REGEX "/bench/(brokers|message_db)/")
 add_executable(stela-bench ${sources})
 target_include_directories(stela-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(stela-bench PRIVATE
@@ -23,9 +23,17 @@ endforeach()
 set_property(SOURCE workloads/brokers.cpp
   PROPERTY COMPILE_DEFINITIONS "STELA_BROKER_KINDS=${broker_kinds}")
 
+find_package(PostgreSQL QUIET)
+if(PostgreSQL_FOUND)
+  file(GLOB message_db_files CONFIGURE_DEPENDS message_db/*.cpp)
+  target_sources(stela-bench PRIVATE ${message_db_files})
+  target_link_libraries(stela-bench PRIVATE PostgreSQL::PostgreSQL)
+  set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS STELA_WITH_LIBPQ)
+endif()
+
 find_program(SQLITE_SHELL sqlite3)
 if(NOT SQLITE_SHELL OR NOT TARGET stela-cli)
-  set(without_programs "--benchmark_filter=-^(import|read_json)/")
+  set(without_programs "--benchmark_filter=-^(import|read_json|commands)/")
 endif()
 
 # Every workload checks what it stored and read, so a tiny run is a test. Times play no part.

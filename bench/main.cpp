@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "harness/ratios.hpp"
+#include "harness/saved_results.hpp"
 #include "harness/settings.hpp"
 #include "harness/suite.hpp"
 #include "workloads/workloads.hpp"
@@ -44,6 +45,10 @@ bool output_is_for_people() {
 }
 
 bool run_benchmarks(Settings settings) {
+  if (!settings.saved_results.empty()) {
+    fmt::print("{}", ratio_tables(read_saved_results(settings.saved_results)));
+    return true;
+  }
   const TemporaryFolder scratch(settings.scratch);
   settings.scratch = scratch.path();
   if (settings.fixtures.empty()) settings.fixtures = scratch.path();
@@ -51,7 +56,15 @@ bool run_benchmarks(Settings settings) {
   Suite suite(settings);
   add_append_workloads(suite);
   add_read_workloads(suite);
+  if (!settings.message_db.empty()) {
+#ifdef STELA_WITH_LIBPQ
+    add_message_db_workloads(suite);
+#else
+    throw std::invalid_argument("--message_db needs a build with libpq");
+#endif
+  }
   add_relay_workloads(suite);
+  add_shape_workloads(suite);
   add_scale_workloads(suite);
   add_lookup_workloads(suite);
   add_typed_workloads(suite);
@@ -61,6 +74,7 @@ bool run_benchmarks(Settings settings) {
   add_upkeep_workloads(suite);
   add_endurance_workloads(suite);
   add_command_line_workloads(suite);
+  add_every_command_workload(suite);
   add_broker_workloads(suite);  // last, since a server outlives its benchmarks
 
   if (!settings.alone.empty()) {
@@ -69,8 +83,7 @@ bool run_benchmarks(Settings settings) {
   }
   const bool for_people = output_is_for_people();
   const bool passed = suite.run_selected();
-  const auto table = ratio_table(suite.results());
-  if (for_people && !table.empty()) fmt::print("\n{}", table);
+  if (for_people) fmt::print("{}", ratio_tables(suite.results()));
   return passed;
 }
 

@@ -14,8 +14,6 @@ namespace {
 
 const sql::Connection& with_tables(const SqliteTable& events) {
   events.connection().execute(R"(
-      CREATE TABLE IF NOT EXISTS tags(
-        tag TEXT, position INTEGER, PRIMARY KEY(tag, position)) WITHOUT ROWID;
       CREATE TABLE IF NOT EXISTS snapshots(
         stream TEXT PRIMARY KEY, state BLOB NOT NULL) WITHOUT ROWID)");
   return events.connection();
@@ -64,13 +62,9 @@ SqliteAccounts::SqliteAccounts(const Path& file, BankOptions options)
                      "SELECT type, data FROM tags CROSS JOIN events USING(position) "
                      "WHERE tag = ? AND type = 'Booked' ORDER BY tags.position"),
       select_all_(connection_, "SELECT type, data, stream FROM events ORDER BY position"),
-      insert_tag_(connection_, "INSERT INTO tags VALUES(?, ?)"),
       select_snapshot_(connection_, "SELECT state FROM snapshots WHERE stream = ?"),
       put_snapshot_(connection_, "REPLACE INTO snapshots VALUES(?, ?)") {
-  // Loads would fill the usual page cache, which makes each small commit about three times as slow.
-  if (!options.is_being_filled) {
-    connection_.execute("PRAGMA cache_size = -8192; PRAGMA mmap_size = 2000000000");
-  }
+  if (!options.is_being_filled) connection_.execute(sql::small_cache);
 }
 
 void SqliteAccounts::serve(Appends requests) {
@@ -112,7 +106,7 @@ void SqliteAccounts::insert(StreamNumber account, Version expected, EventSpan ev
   const std::string stream = account_stream(account);
   for (const Event& event : events) {
     const Position position = events_.insert(stream, ++expected, event, now);
-    if (options_.tags_events) insert_tag_.run(account_tag(account), position.value);
+    if (options_.tags_events) events_.insert_tag(account_tag(account), position);
   }
 }
 

@@ -44,7 +44,7 @@ class SqliteAccounts {
   BankOptions options_;
   SqliteTable events_;
   const sql::Connection& connection_;
-  sql::Statement select_tail_, select_tagged_, select_all_, insert_tag_;
+  sql::Statement select_tail_, select_tagged_, select_all_;
   sql::Statement select_snapshot_, put_snapshot_;
   absl::node_hash_map<std::string, Folded> cache_;
 };

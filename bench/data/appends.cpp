@@ -32,7 +32,7 @@ std::string stream_name(StreamNumber stream) {
 Traffic::Traffic(TrafficShape shape)
     : shape_(shape),
       random_(first_traffic_seed + shape.first_stream),
-      payloads_(random_.next()),
+      payloads_(random_.next(), shape.event),
       events_appended_(shape.streams) {}
 
 bool Traffic::next(Append& append) {
@@ -45,7 +45,10 @@ bool Traffic::next(Append& append) {
 }
 
 History::History(HistoryShape shape)
-    : shape_(shape), random_(history_seed), payloads_(random_.next()), order_(shape.streams) {
+    : shape_(shape),
+      random_(history_seed),
+      payloads_(random_.next(), {.size = shape.payloads}),
+      order_(shape.streams) {
   std::iota(order_.begin(), order_.end(), 0);
 }
 
@@ -57,7 +60,6 @@ bool History::next(Append& append) {
   compose(append, order_[turn], round * shape_.events_per_commit, shape_.events_per_commit,
           payloads_);
   for (auto& event : append.events) {
-    event.tags.clear();
     if (++events_ * rare_events % shape_.events() < rare_events) {
       event.type = rare_type;
       event.tags.emplace_back(rare_tag);

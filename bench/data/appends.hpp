@@ -42,6 +42,7 @@ struct TrafficShape {
   Version first_version{};
   /// Writers have streams of their own, so that each knows the exact versions.
   StreamNumber first_stream = 0;
+  EventShape event{};
 };
 
 /// Endless appends to streams picked at random.
@@ -63,6 +64,9 @@ struct HistoryShape {
   /// A multiple of `events_per_commit`.
   std::uint32_t events_per_stream = 0;
   std::uint32_t events_per_commit = 1;
+  PayloadSize payloads = PayloadSize::usual;
+  /// Whether a fixture's commits are made one at a time, so that none shares a group.
+  bool is_ungrouped = false;
 
   std::uint64_t events() const { return std::uint64_t{streams} * events_per_stream; }
 };

@@ -8,6 +8,8 @@ namespace stela::bench {
 namespace {
 
 constexpr std::size_t pool_size = 1 << 15;
+constexpr std::size_t huge_bytes = 1 << 20;
+constexpr std::size_t room_for_usual = 512;
 
 // A payload opens with 128 random bits and closes with 256, in base64url.
 constexpr std::string_view opening = R"({"requestId":")";
@@ -157,15 +159,44 @@ const std::vector<Payloads::Draft>& Payloads::pool() {
   return drafts;
 }
 
-Payloads::Payloads(std::uint64_t seed) : random_(seed), next_draft_(random_.below(pool_size)) {}
+Payloads::Payloads(std::uint64_t seed, EventShape shape)
+    : shape_(shape), random_(seed), next_draft_(random_.below(pool_size)) {}
+
+std::string_view Payloads::add_usual(std::string& json) {
+  const auto& draft = drafts_[next_draft_++ % pool_size];
+  const auto start = json.size();
+  json += draft.json;
+  scramble<request_id_bytes>(&json[start + opening.size()], random_);
+  scramble<signature_bytes>(&json[json.size() - closing.size() - signature_bytes], random_);
+  return draft.type;
+}
+
+void Payloads::fill_data(Event& event) {
+  auto& json = event.data;
+  json.clear();
+  switch (shape_.size) {
+    case PayloadSize::usual: event.type = add_usual(json); break;
+    case PayloadSize::tiny:
+      event.type = random_.pick(kinds).type;
+      json.append(R"({"cents":)").append(std::to_string(100'000 + random_.below(900'000))) += '}';
+      break;
+    case PayloadSize::huge:
+      event.type = "OrdersArchived";
+      while (json.size() < huge_bytes - room_for_usual) add_usual(json += json.empty() ? '[' : ',');
+      json.resize(huge_bytes, ' ');
+      json.back() = ']';
+      break;
+  }
+}
 
 void Payloads::fill(Event& event) {
-  const auto& draft = drafts_[next_draft_++ % pool_size];
-  event.type = draft.type;
-  event.data = draft.json;
-  char* const json = event.data.data();
-  scramble<request_id_bytes>(json + opening.size(), random_);
-  scramble<signature_bytes>(json + event.data.size() - closing.size() - signature_bytes, random_);
+  fill_data(event);
+  if (shape_.has_chosen_id) spell_uuid(event.id, random_);
+  event.tags.resize(shape_.is_tagged ? EventShape::tags_if_tagged : 0);
+  if (shape_.is_tagged) {
+    event.tags[0].assign("customer:") += std::to_string(random_.below(100'000));
+    event.tags[1].assign("city:") += random_.pick(cities);
+  }
 }
 
 }  // namespace stela::bench

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <iterator>
+#include <string>
 
 namespace stela::bench {
 
@@ -29,5 +30,15 @@ class Random {
  private:
   std::uint64_t state_;
 };
+
+/// Overwrites `text` with a random UUID.
+inline void spell_uuid(std::string& text, Random& random) {
+  text = "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx";
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; i < text.size(); ++i, bits >>= 4) {
+    if (i % 16 == 0) bits = random.next();
+    if (text[i] == 'x') text[i] = "0123456789abcdef"[bits % 16];
+  }
+}
 
 }  // namespace stela::bench

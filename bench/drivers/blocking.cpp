@@ -30,6 +30,10 @@ Tally drive_blocking(EventLog& log, std::span<Traffic> writers, Seconds duration
     threads.push_back(
         std::async(std::launch::async, append_until, std::ref(log), std::ref(traffic), deadline));
   }
+  return sum_of(std::move(threads));
+}
+
+Tally sum_of(std::vector<std::future<Tally>> threads) {
   Tally total;
   for (auto& thread : threads) {
     const auto tally = thread.get();

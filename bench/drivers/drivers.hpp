@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <future>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "data/appends.hpp"
 #include "engines/engine.hpp"
@@ -12,19 +14,22 @@
 
 namespace stela::bench {
 
-/// What a driver appended, and how long each commit took.
+/// How many events were appended or read, and how long each call took.
 struct Tally {
   std::uint64_t events = 0;
   Latencies latencies{};
 };
 
+/// Waits for the threads, and adds up what they did.
+Tally sum_of(std::vector<std::future<Tally>> threads);
+
 /// Blocking appends, back to back, with a thread for each writer.
 Tally drive_blocking(EventLog& log, std::span<Traffic> writers, Seconds duration);
 
 /// The next `count` appends, blocking and on the calling thread. Returns `count`.
-inline std::uint64_t drive_count(EventLog& log, Traffic& traffic, std::uint64_t count) {
+inline std::uint64_t drive_count(EventLog& log, AppendSource& source, std::uint64_t count) {
   Append append;
-  for (std::uint64_t made = 0; made < count && traffic.next(append); ++made) log.append(append);
+  for (std::uint64_t made = 0; made < count && source.next(append); ++made) log.append(append);
   return count;
 }
 

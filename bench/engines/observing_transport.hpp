@@ -36,4 +36,18 @@ inline std::shared_ptr<Transport> counting_transport(std::uint64_t& count) {
   return observing_transport([&count](std::span<const Message> batch) { count += batch.size(); });
 }
 
+/// Answers each message as a function does.
+class Judging final : public Transport {
+ public:
+  explicit Judging(std::function<Outcome(const EventView&)> judge) : judge_(std::move(judge)) {}
+
+  Destination destination() const override { return {.kind = "benchmark"}; }
+  void send(std::span<Message> batch, std::stop_token /*stop*/) override {
+    for (Message& message : batch) message.outcome = judge_(message.event);
+  }
+
+ private:
+  std::function<Outcome(const EventView&)> judge_;
+};
+
 }  // namespace stela::bench

@@ -17,6 +17,10 @@ inline constexpr const char* tuning =
     "PRAGMA journal_mode = WAL; PRAGMA cache_size = -262144; PRAGMA mmap_size = 268435456;"
     "PRAGMA secure_delete = OFF;";
 
+/// On top of that. Many cached pages slow small commits down, and mapped pages need no cache.
+inline constexpr const char* small_cache =
+    "PRAGMA cache_size = -8192; PRAGMA mmap_size = 2000000000";
+
 /// A tuned connection, for one thread at a time. Failures are thrown.
 class Connection {
  public:

@@ -19,7 +19,9 @@ sql::Connection open_with_table(const Path& file) {
       CREATE TABLE IF NOT EXISTS events(
         position INTEGER PRIMARY KEY, stream TEXT NOT NULL, version INTEGER NOT NULL,
         id BLOB NOT NULL, type TEXT NOT NULL, time INTEGER NOT NULL, data BLOB NOT NULL,
-        sent INTEGER NOT NULL DEFAULT 0, UNIQUE(stream, version)))");
+        sent INTEGER NOT NULL DEFAULT 0, UNIQUE(stream, version));
+      CREATE TABLE IF NOT EXISTS tags(
+        tag TEXT, position INTEGER, PRIMARY KEY(tag, position)) WITHOUT ROWID)");
   return connection;
 }
 
@@ -33,6 +35,15 @@ void decode(const sql::Statement& row, EventView& event) {
   event.type = row.bytes(3);
   event.time = Time(std::chrono::nanoseconds(row.number(4)));
   event.data = row.bytes(5);
+}
+
+void read_stream(sql::Statement& select, const std::string& stream, Digest& digest) {
+  EventView event{.stream = stream};
+  const auto visit = [&] {
+    decode(select, event);
+    digest(event);
+  };
+  select.query(visit, stream);
 }
 
 }  // namespace
@@ -52,6 +63,10 @@ SqliteTable::SqliteTable(const Path& file, Durability durability)
                     "SELECT position, version, id, type, time, data, stream FROM events "
                     "WHERE position > ? AND position <= ? ORDER BY position"),
       mark_sent_(connection_, "UPDATE events SET sent = 1 WHERE position > ? AND position <= ?"),
+      insert_tag_(connection_, "INSERT INTO tags VALUES(?, ?)"),
+      select_last_(connection_,
+                   "SELECT position, version, id, type, time, data FROM events "
+                   "WHERE stream = ? ORDER BY version DESC LIMIT 1"),
       last_(sql::Statement(connection_, "SELECT max(position) FROM events").select_number()),
       id_bits_(last_.value) {
   set_durability(durability);
@@ -60,6 +75,11 @@ SqliteTable::SqliteTable(const Path& file, Durability durability)
 void SqliteTable::set_durability(Durability durability) {
   connection_.execute(durability == Durability::durable ? "PRAGMA synchronous = FULL"
                                                         : "PRAGMA synchronous = NORMAL");
+}
+
+void SqliteTable::index(const EventShape& events) {
+  if (events.has_chosen_id) connection_.execute("CREATE UNIQUE INDEX ids ON events(id)");
+  keeps_tags_ = events.is_tagged;
 }
 
 void SqliteTable::write(Appends group) {
@@ -79,14 +99,20 @@ void SqliteTable::transact(Visitor<> work) {
 void SqliteTable::insert(const Append& append, Time now) {
   auto& head = head_of(append.stream);
   check_count("the stream's version", head.value, append.expected.value);
-  for (const auto& event : append.events) insert(append.stream, ++head, event, now);
+  for (const auto& event : append.events) {
+    const Position position = insert(append.stream, ++head, event, now);
+    if (!keeps_tags_) continue;
+    for (const auto& tag : event.tags) insert_tag(tag, position);
+  }
 }
 
 Position SqliteTable::insert(std::string_view stream, Version version, const Event& event,
                              Time now) {
   const std::uint64_t nanoseconds = now.time_since_epoch().count();
-  const Uuid id{nanoseconds, id_bits_.next()};
-  insert_.run(stream, version.value, std::as_bytes(std::span(id)), event.type, nanoseconds,
+  const Uuid generated{nanoseconds, id_bits_.next()};
+  const auto id = event.id.empty() ? std::as_bytes(std::span<const std::uint64_t>(generated))
+                                   : std::as_bytes(std::span(event.id));
+  insert_.run(stream, version.value, id, event.type, nanoseconds,
               std::as_bytes(std::span(event.data)));
   return ++last_;
 }
@@ -98,12 +124,11 @@ Version& SqliteTable::head_of(const std::string& stream) {
 }
 
 void SqliteTable::load(const std::string& stream, Digest& digest) {
-  EventView event{.stream = stream};
-  const auto visit = [&] {
-    decode(select_stream_, event);
-    digest(event);
-  };
-  select_stream_.query(visit, stream);
+  read_stream(select_stream_, stream, digest);
+}
+
+void SqliteTable::load_last(const std::string& stream, Digest& digest) {
+  read_stream(select_last_, stream, digest);
 }
 
 void SqliteTable::scan(Digest& digest) { read_range(0, last_, digest); }
@@ -126,10 +151,15 @@ void SqliteTable::mark_all_unsent() {
   published_ = 0;
 }
 
+void SqliteTable::publish_while_writing(std::size_t relays) {
+  publishing_ = true;
+  relays_ = relays;
+}
+
 void SqliteTable::publish_batch() {
   const auto last = std::min(last_sent_ + rows_per_publication, last_);
   const auto count = [&](const EventView&) { ++published_; };
-  read_range(last_sent_, last, count);
+  for (std::size_t relay = 0; relay < relays_; ++relay) read_range(last_sent_, last, count);
   mark_sent_.run(last_sent_.value, last.value);
   last_sent_ = last;
 }
@@ -149,6 +179,10 @@ std::uint64_t SqliteTable::verify() {
   sql::Statement integrity(connection_, "PRAGMA quick_check");
   integrity.query([&] { check(integrity.bytes(0) == "ok", "SQLite's file is damaged"); });
   return sql::Statement(connection_, "SELECT count(*) FROM events").select_number();
+}
+
+std::uint64_t SqliteTable::count_tags() {
+  return sql::Statement(connection_, "SELECT count(*) FROM tags").select_number();
 }
 
 }  // namespace stela::bench

@@ -1,11 +1,13 @@
 #include "engines/stela.hpp"
 
+#include <numeric>
+
 #include "engines/observing_transport.hpp"
 
 namespace stela::bench {
 namespace {
 
-constexpr const char* relay_name = "benchmark";
+std::string relay_name(std::size_t number) { return "benchmark-" + std::to_string(number); }
 
 }  // namespace
 
@@ -40,23 +42,34 @@ std::uint64_t Stela::reopen_and_verify() {
 
 void Stela::load(const std::string& stream, Digest& digest) { store_.read(stream, digest).value(); }
 
+void Stela::load_last(const std::string& stream, Digest& digest) {
+  store_.read(stream, {.direction = Direction::backward, .limit = 1}, digest).value();
+}
+
+Loader Stela::new_loader() { return std::bind_front(&Stela::load, this); }
+
 void Stela::scan(Digest& digest) { store_.read_all(digest).value(); }
 
 void Stela::reset_relay() {
-  const auto removed = Outbox(store_, relay_name).remove();
+  const auto removed = Outbox(store_, relay_name(0)).remove();
   if (!removed && removed.error().code != ErrorCode::not_found) removed.value();
-  published_ = 0;
 }
 
-void Stela::start_relay() {
-  relay_ = Relay::start(store_, relay_name, counting_transport(published_)).value();
+void Stela::start_relays(std::size_t count) {
+  published_.assign(count, 0);
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto transport = counting_transport(published_[i]);
+    relays_.push_back(Relay::start(store_, relay_name(i), transport).value());
+  }
 }
 
 std::uint64_t Stela::finish_relay() {
-  relay_->drain().value();
-  relay_->stop().value();
-  relay_.reset();
-  return published_;
+  for (const Relay& relay : relays_) {
+    relay.drain().value();
+    relay.stop().value();
+  }
+  relays_.clear();
+  return std::accumulate(published_.begin(), published_.end(), std::uint64_t{0});
 }
 
 void Stela::compact() { store_.compact().value(); }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <optional>
+#include <deque>
 #include <thread>
+#include <vector>
 
 #include <stela/relay/relay.hpp>
 #include <stela/store/store.hpp>
@@ -34,10 +35,12 @@ class Stela : public EventStore {
   std::uint64_t reopen_and_verify() override;
 
   void load(const std::string& stream, Digest& digest) override;
+  void load_last(const std::string& stream, Digest& digest) override;
+  Loader new_loader() override;
   void scan(Digest& digest) override;
 
   void reset_relay() override;
-  void start_relay() override;
+  void start_relays(std::size_t count) override;
   std::uint64_t finish_relay() override;
 
   void compact() override;
@@ -48,8 +51,9 @@ class Stela : public EventStore {
   Path folder_;
   Durability durability_;
   Store store_;
-  std::uint64_t published_ = 0;
-  std::optional<Relay> relay_;
+  /// A count for each relay.
+  std::deque<std::uint64_t> published_;
+  std::vector<Relay> relays_;
 };
 
 }  // namespace stela::bench

@@ -31,4 +31,14 @@ void sync_file_system(const Path& folder) {
   check_call("syncfs", ::syncfs(File(folder, O_RDONLY).descriptor()));
 }
 
+void drop_from_page_cache(const Path& folder) {
+  sync_file_system(folder);  // only clean pages are dropped
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (!entry.is_regular_file()) continue;
+    const File file(entry.path(), O_RDONLY);
+    check(::posix_fadvise(file.descriptor(), 0, 0, POSIX_FADV_DONTNEED) == 0,
+          "posix_fadvise failed");
+  }
+}
+
 }  // namespace stela::bench

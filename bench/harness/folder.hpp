@@ -27,4 +27,7 @@ std::uint64_t folder_bytes(const Path& folder);
 /// Writes out whatever is pending on `folder`'s file system.
 void sync_file_system(const Path& folder);
 
+/// Takes the files below `folder` out of the page cache. None may be mapped.
+void drop_from_page_cache(const Path& folder);
+
 }  // namespace stela::bench

@@ -4,8 +4,11 @@
 #include <fstream>
 #include <spawn.h>
 #include <string_view>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <thread>
+
+#include <fmt/ranges.h>
 
 #include "harness/file.hpp"
 
@@ -24,7 +27,7 @@ std::uint64_t status_number(const Path& task, std::string_view label) {
 
 Path this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
-void run_program(std::vector<std::string> command, const Path& output) {
+void run_program(Command command, const Path& output) {
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (auto& word : command) arguments.push_back(word.data());
@@ -42,13 +45,29 @@ void run_program(std::vector<std::string> command, const Path& output) {
 
   int status = 0;
   check_call("waitpid", ::waitpid(child, &status, 0));
-  if (status != 0) throw std::runtime_error(command[0] + " failed");
+  if (status != 0) throw std::runtime_error(fmt::format("{} failed", fmt::join(command, " ")));
+}
+
+std::uint64_t count_lines(const Path& output, std::string_view text) {
+  std::ifstream file(output);
+  std::uint64_t lines = 0;
+  for (std::string line; std::getline(file, line);) {
+    if (line.find(text) != std::string::npos) ++lines;
+  }
+  return lines;
 }
 
 std::uint64_t resident_bytes() { return status_number("/proc/self", "VmRSS:") << 10; }
 
 // Unlike getrusage's figure, this one is not inherited from the parent.
 std::uint64_t peak_resident_bytes() { return status_number("/proc/self", "VmHWM:") << 10; }
+
+std::uint64_t bytes_read_from_disk() {
+  constexpr std::uint64_t block_bytes = 512;
+  rusage usage{};
+  check_call("getrusage", ::getrusage(RUSAGE_SELF, &usage));
+  return usage.ru_inblock * block_bytes;
+}
 
 std::uint64_t context_switches_of_other_threads() {
   std::uint64_t switches = 0;

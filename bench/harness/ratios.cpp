@@ -1,7 +1,6 @@
 #include "harness/ratios.hpp"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <vector>
 
@@ -12,11 +11,11 @@
 namespace stela::bench {
 namespace {
 
-using Row = std::array<std::string, 8>;
+using Row = std::vector<std::string>;
 
 std::optional<double> median(const Results& results, const Figure& figure) {
   const auto runs = results.find(figure.benchmark);
-  if (runs == results.end()) return std::nullopt;
+  if (runs == results.end() || !runs->second.front().contains(figure.counter)) return std::nullopt;
   std::vector<double> values;
   for (const auto& figures : runs->second) values.push_back(figures.at(figure.counter));
   std::ranges::sort(values);
@@ -42,9 +41,19 @@ std::string baseline_name(const Target& target) {
   return baseline.benchmark.substr(baseline.benchmark.find('/') + 1);
 }
 
+std::string verdict(const Target& target, std::optional<double> judged) {
+  if (target.bound == Bound::none) return {};
+  if (!judged) return "no baseline";
+  const bool is_met =
+      target.bound == Bound::at_least ? *judged >= target.value : *judged <= target.value;
+  return is_met ? "met" : "missed";
+}
+
 Row judge(const Target& target, double measured, const Results& results) {
-  const bool at_least = target.bound == Bound::at_least;
-  auto goal = fmt::format("{} {}", at_least ? ">=" : "<=", spell(target.value));
+  std::string goal = "none:";
+  if (target.bound != Bound::none) {
+    goal = (target.bound == Bound::at_least ? ">= " : "<= ") + spell(target.value);
+  }
   std::optional<double> judged = measured;
   std::optional<double> ratio;
   if (!target.baseline.benchmark.empty()) {
@@ -53,50 +62,76 @@ Row judge(const Target& target, double measured, const Results& results) {
     judged = ratio;
     goal += " x " + baseline_name(target);
   }
-  std::string verdict = "no baseline";
-  if (judged) {
-    verdict = (at_least ? *judged >= target.value : *judged <= target.value) ? "met" : "missed";
-  }
 
   const auto workload = workload_of(target.figure);
   const auto& counter = target.figure.counter;
-  const auto of_engine = [&](const char* engine) {
-    return spell(median(results, {workload + engine, counter}));
+  const auto of = [&](const char* engine) { return median(results, {workload + engine, counter}); };
+  const auto with_ratio = [&](std::optional<double> other) {
+    return other ? fmt::format("{} ({} x)", spell(other), spell(measured / *other)) : "";
   };
-  return {workload,     counter, spell(measured), of_engine("/sqlite"), of_engine("/limit"),
-          spell(ratio), goal,    verdict};
+  return {workload,
+          counter,
+          spell(measured),
+          spell(of("/sqlite")),
+          with_ratio(of("/sqlite_tuned")),
+          with_ratio(of("/message_db")),
+          spell(of("/limit")),
+          spell(ratio),
+          goal,
+          verdict(target, judged)};
 }
 
-std::string lay_out(std::vector<Row> rows) {
-  Row rule;
+/// Leaves out the columns that have nothing below their heading.
+std::string lay_out(const Row& heading, std::vector<Row> rows) {
+  if (rows.empty()) return {};
+  Row rule(heading.size());
   for (const auto& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      rule[i].resize(std::max(rule[i].size(), row[i].size()), '-');
+      if (row[i].empty()) continue;
+      rule[i].resize(std::max({rule[i].size(), row[i].size(), heading[i].size()}), '-');
     }
   }
-  rows.insert(rows.begin() + 1, rule);
+  rows.insert(rows.begin(), {heading, rule});
 
-  std::string table;
+  std::string table = "\n";
   for (const auto& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      table += fmt::format("| {:{}} ", row[i], rule[i].size());
+      if (!rule[i].empty()) table += fmt::format("| {:{}} ", row[i], rule[i].size());
     }
     table += "|\n";
   }
   return table;
 }
 
-}  // namespace
-
-std::string ratio_table(const Results& results) {
-  std::vector<Row> rows{
-      {"workload", "figure", "stela", "sqlite", "limit", "ratio", "target", "result"}};
+std::string target_table(const Results& results) {
+  std::vector<Row> rows;
   for (const auto& target : targets()) {
     if (const auto measured = median(results, target.figure)) {
       rows.push_back(judge(target, *measured, results));
     }
   }
-  return rows.size() == 1 ? std::string() : lay_out(std::move(rows));
+  return lay_out({"workload", "figure", "stela", "sqlite", "sqlite_tuned", "message_db", "limit",
+                  "ratio", "target", "result"},
+                 std::move(rows));
+}
+
+std::string command_table(const Results& results) {
+  const auto runs = results.find("commands/stela");
+  if (runs == results.end()) return {};
+  std::vector<Row> rows;
+  for (const auto& [counter, value] : runs->second.front()) {
+    if (const auto small = median(results, {runs->first, "small_" + counter})) {
+      const double large = *median(results, {runs->first, counter});
+      rows.push_back({counter, spell(small), spell(large), spell(large / *small)});
+    }
+  }
+  return lay_out({"command", "small store", "large store", "ratio"}, std::move(rows));
+}
+
+}  // namespace
+
+std::string ratio_tables(const Results& results) {
+  return target_table(results) + command_table(results);
 }
 
 }  // namespace stela::bench

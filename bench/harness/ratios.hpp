@@ -6,8 +6,8 @@
 
 namespace stela::bench {
 
-/// A Markdown table with a row for each target whose figure was measured; empty if none was.
-/// Repetitions count with their median.
-std::string ratio_table(const Results& results);
+/// Markdown tables, each after an empty line: one with a row for each target whose figure was
+/// measured, and one of the commands' times. Repetitions count with their median.
+std::string ratio_tables(const Results& results);
 
 }  // namespace stela::bench

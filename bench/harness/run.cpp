@@ -50,8 +50,10 @@ void Run::report_cpu(std::uint64_t items, Seconds cpu, const std::string& prefix
 
 void Run::report_latencies(const Latencies& latencies, const std::string& prefix) {
   report(prefix + "p50_us", latencies.percentile(0.5).count());
+  report(prefix + "p90_us", latencies.percentile(0.9).count());
   report(prefix + "p99_us", latencies.percentile(0.99).count());
   report(prefix + "p999_us", latencies.percentile(0.999).count());
+  report(prefix + "p9999_us", latencies.percentile(0.9999).count());
   report(prefix + "max_us", latencies.max().count());
 }
 

@@ -38,6 +38,10 @@ bool Settings::accept(std::string_view flag) {
     fixtures = value;
   } else if (name == "--alone") {
     alone = value;
+  } else if (name == "--ratios") {
+    saved_results.emplace_back(value);
+  } else if (name == "--message_db") {
+    message_db = value;
   } else {
     return false;
   }

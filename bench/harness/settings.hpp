@@ -17,13 +17,17 @@ struct Settings {
       "          [--time_scale=<factor>]  multiplies the durations only\n"
       "          [--scratch=<folder>]     where to work; default: the system's temporary folder\n"
       "          [--fixtures=<folder>]    keeps the read workloads' stores, and reuses them\n"
-      "          [--alone=<name>]         runs one benchmark in this process, with bare output\n";
+      "          [--alone=<name>]         runs one benchmark in this process, with bare output\n"
+      "          [--ratios=<file>]        runs nothing, and prints the tables of saved JSON\n"
+      "          [--message_db=<folder>]  adds the engine message_db, from this npm package\n";
 
   double scale = 1;
   double time_scale = 1;
   Path scratch = std::filesystem::temp_directory_path();
   Path fixtures{};
   std::string alone{};
+  std::vector<Path> saved_results{};
+  Path message_db{};
 
   /// Takes in `flag` if it is one of the above. Throws if its value is bad.
   bool accept(std::string_view flag);

@@ -48,6 +48,7 @@ class Suite {
   /// Runs one benchmark here, and prints a line for each figure.
   void run_alone(std::string_view name) const;
 
+  const Settings& settings() const { return settings_; }
   const Results& results() const { return results_; }
 
  private:

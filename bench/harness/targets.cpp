@@ -30,6 +30,10 @@ Target capped(const std::string& workload, const std::string& counter, double mo
   return {{workload + "/stela", counter}, at_most, most};
 }
 
+Target beside_sqlite(const std::string& workload, const std::string& counter = Figure{}.counter) {
+  return {{workload + "/stela", counter}, none, 0, {workload + "/sqlite", counter}};
+}
+
 }  // namespace
 
 std::vector<Target> targets() {
@@ -100,6 +104,30 @@ std::vector<Target> targets() {
       faster("tag_read", 2, "sqlite"),
       faster("projection_rebuild", 2, "sqlite"),
       within("during_rebuild", "p99_us", 2, "undisturbed_"),
+
+      faster("tiny_append", 2, "sqlite"),
+      faster("tiny_load", 2, "sqlite"),
+      faster("tiny_scan", 2, "sqlite"),
+      beside_sqlite("huge_append"),
+      beside_sqlite("huge_load"),
+      beside_sqlite("huge_scan"),
+      faster("long_append", 2, "sqlite"),
+      faster("long_load", 2, "sqlite"),
+      beside_sqlite("long_last"),
+      beside_sqlite("cold_load"),
+      beside_sqlite("cold_scan"),
+      faster("ungrouped_load", 2, "sqlite"),
+      faster("ungrouped_scan", 2, "sqlite"),
+      faster("ungrouped_drain", 2, "sqlite"),
+      beside_sqlite("ungrouped_disk", "uncompacted_bytes_per_event"),
+      beside_sqlite("ungrouped_disk", "bytes_per_event"),
+      faster("chosen_ids", 2, "sqlite"),
+      faster("tagged", 2, "sqlite"),
+      beside_sqlite("many_relays"),
+      beside_sqlite("many_relays_async"),
+      beside_sqlite("readers_and_writers"),
+      beside_sqlite("readers_and_writers", "p99_us"),
+      beside_sqlite("readers_and_writers", "read_items_per_second"),
   };
 }
 

@@ -11,7 +11,8 @@ struct Figure {
   std::string counter = "items_per_second";
 };
 
-enum class Bound { at_least, at_most };
+/// With `none`, the figure and its ratio are only shown.
+enum class Bound { at_least, at_most, none };
 
 /// A bound on `figure` divided by `baseline`, or on `figure` itself if there is no baseline.
 struct Target {

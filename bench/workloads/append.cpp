@@ -7,45 +7,41 @@
 #include "workloads/workloads.hpp"
 
 namespace stela::bench {
-namespace {
 
-/// Returns how many events it appended.
-using AppendWorkload = std::function<std::uint64_t(Run&, EventLog&)>;
-
-AppendWorkload blocking(std::uint32_t writer_count, std::uint32_t events_per_commit) {
-  return [=](Run& run, EventLog& log) {
-    const auto streams = std::max(run.settings().streams(), writer_count);
-    std::vector<Traffic> writers;
-    for (std::uint32_t writer = 0; writer < writer_count; ++writer) {
-      const auto first = streams * writer / writer_count;
-      const auto end = streams * (writer + 1) / writer_count;
-      writers.emplace_back(TrafficShape{
-          .streams = end - first, .events_per_commit = events_per_commit, .first_stream = first});
-    }
-    const auto duration = run.settings().duration(append_duration);
-    return measure_appends(run, [&] { return drive_blocking(log, writers, duration); });
-  };
-}
-
-std::uint64_t asynchronous(Run& run, EventLog& log) {
-  Traffic traffic({.streams = run.settings().streams()});
-  return measure_async_appends(run, log, traffic);
-}
-
-void add(Suite& suite, std::string_view name, Durability durability,
-         const AppendWorkload& workload) {
-  const auto measure = [workload](Run& run, EventLog& log) {
-    check_stored(log, workload(run, log));
-  };
-  suite.add_for_each(name, store_engines, [=](Run& run, const StoreEngine& engine) {
-    measure(run, *engine.open(run.path("store"), durability));
-  });
-  if (durability == Durability::durable) {
-    suite.add(name, "limit", [=](Run& run) { measure(run, *open_limit(run.path("store"))); });
+Writers::Writers(const Settings& settings, const AppendPlan& plan)
+    : blocks_(plan.writers > 0), duration_(settings.duration(plan.duration)) {
+  const auto count = std::max(plan.writers, 1U);
+  const auto streams = std::max(plan.traffic.streams, count);
+  for (std::uint32_t writer = 0; writer < count; ++writer) {
+    const auto first = streams * writer / count;
+    auto share = plan.traffic;
+    share.first_stream += first;
+    share.streams = streams * (writer + 1) / count - first;
+    shares_.emplace_back(share);
   }
 }
 
-}  // namespace
+Tally Writers::drive(EventLog& log) {
+  return blocks_ ? drive_blocking(log, shares_, duration_)
+                 : drive_async(log, shares_.front(), {.duration = duration_});
+}
+
+void measure_plan(Run& run, EventLog& log, const AppendPlan& plan) {
+  Writers writers(run.settings(), plan);
+  check_stored(log, measure_appends(run, [&] { return writers.drive(log); }));
+}
+
+void add_append_workload(Suite& suite, std::string_view name, const AppendPlan& plan) {
+  suite.add_for_each(name, all_store_engines, [=](Run& run, const StoreEngine& engine) {
+    const auto store = engine.open(run.path("store"), plan.durability);
+    store->index(plan.traffic.event);
+    measure_plan(run, *store, plan);
+  });
+  if (plan.durability == Durability::durable) {
+    suite.add(name, "limit",
+              [=](Run& run) { measure_plan(run, *open_limit(run.path("store")), plan); });
+  }
+}
 
 std::uint64_t measure_appends(Run& run, const std::function<Tally()>& drive) {
   Tally tally;
@@ -65,12 +61,13 @@ void check_stored(EventLog& log, std::uint64_t events) {
 }
 
 void add_append_workloads(Suite& suite) {
-  add(suite, "durable_1", Durability::durable, blocking(1, 1));
-  add(suite, "durable_8", Durability::durable, blocking(8, 1));
-  add(suite, "durable_64", Durability::durable, blocking(64, 1));
-  add(suite, "durable_async", Durability::durable, asynchronous);
-  add(suite, "durable_batch", Durability::durable, blocking(64, 64));
-  add(suite, "buffered_1", Durability::buffered, blocking(1, 1));
+  const auto streams = suite.settings().streams();
+  add_append_workload(suite, "durable_1", {{streams}, 1});
+  add_append_workload(suite, "durable_8", {{streams}, 8});
+  add_append_workload(suite, "durable_64", {{streams}, 64});
+  add_append_workload(suite, "durable_async", {{streams}});
+  add_append_workload(suite, "durable_batch", {{.streams = streams, .events_per_commit = 64}, 64});
+  add_append_workload(suite, "buffered_1", {{streams}, 1, Durability::buffered});
 }
 
 }  // namespace stela::bench

@@ -15,16 +15,12 @@
 namespace stela::bench {
 namespace {
 
-using Command = std::vector<std::string>;
-
 struct Program {
   std::string_view name;
   Command (*import)(const Path& store, const Path& csv);
   /// Prints a line for each event.
   Command (*read_json)(const Path& store);
 };
-
-std::string stela_program() { return this_program().replace_filename("stela"); }
 
 Command stela_import(const Path& store, const Path& csv) {
   return {stela_program(), "import", store,  csv,      "--stream",
@@ -77,13 +73,6 @@ std::uint64_t write_csv(const Path& path, const Settings& settings) {
   }
   check(file.flush().good(), "the CSV file could not be written");
   return shape.events();
-}
-
-std::uint64_t count_lines(const Path& path) {
-  std::ifstream file(path);
-  std::uint64_t lines = 0;
-  for (std::string line; std::getline(file, line);) ++lines;
-  return lines;
 }
 
 enum class Timed { import, read_json };

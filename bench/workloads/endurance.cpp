@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "brokers/broker.hpp"
+#include "engines/observing_transport.hpp"
 #include "engines/stela.hpp"
 #include "harness/check.hpp"
 #include "harness/process.hpp"
@@ -111,20 +112,6 @@ std::array<Usage, 4> read_and_watch(Run& run, Stela& stela, Seconds duration) {
   relay.stop().value();
   check_stored(stela, events);
 }
-
-/// Answers each message as a function does.
-class Judging final : public Transport {
- public:
-  explicit Judging(std::function<Outcome(const EventView&)> judge) : judge_(std::move(judge)) {}
-
-  Destination destination() const override { return {.kind = "benchmark"}; }
-  void send(std::span<Message> batch, std::stop_token /*stop*/) override {
-    for (Message& message : batch) message.outcome = judge_(message.event);
-  }
-
- private:
-  std::function<Outcome(const EventView&)> judge_;
-};
 
 void backlog(Run& run) {
   const HistoryShape shape{

@@ -13,13 +13,19 @@ HistoryShape fixture_shape(const Settings& settings) {
 }
 
 Path fixture(const Settings& settings, const StoreEngine& engine, HistoryShape shape) {
-  const auto open = [&](const Path& folder) { return engine.open(folder, Durability::durable); };
+  if (engine.filled_by != nullptr) return fixture(settings, *engine.filled_by, shape);
+  if (!engine.is_shaped_by_groups) shape.is_ungrouped = false;
+  // A sync for each event would take minutes, and change no record.
+  const auto durability = shape.is_ungrouped ? Durability::buffered : Durability::durable;
+  const auto open = [&](const Path& folder) { return engine.open(folder, durability); };
   return fixture(settings, engine.name, shape, open, engine.fixture_commits_in_flight);
 }
 
 Path fixture(const Settings& settings, std::string_view kind, HistoryShape shape,
              const OpenLog& open, std::size_t in_flight) {
-  const auto name = fmt::format("{}-{}x{}", kind, shape.streams, shape.events_per_stream);
+  const auto name =
+      fmt::format("{}-{}x{}-size{}{}", kind, shape.streams, shape.events_per_stream,
+                  static_cast<int>(shape.payloads), shape.is_ungrouped ? "-ungrouped" : "");
   auto folder = settings.fixtures / name;
   const auto finished_mark = settings.fixtures / (name + ".finished");
   if (exists(finished_mark) && exists(folder)) return folder;
@@ -30,7 +36,11 @@ Path fixture(const Settings& settings, std::string_view kind, HistoryShape shape
   History history(shape);
   {
     const auto store = open(folder);
-    drive_async(*store, history, {.in_flight = in_flight});
+    if (shape.is_ungrouped) {
+      drive_count(*store, history, shape.events() / shape.events_per_commit);
+    } else {
+      drive_async(*store, history, {.in_flight = in_flight});
+    }
     // Merging starts after a second without appends. Only a tiny run does not wait for that.
     wait_until_idle(std::min(10 * settings.scale, 1.0) * Seconds(1.2));
   }
@@ -49,7 +59,7 @@ Path copy_fixture(const Run& run, const Path& fixture) {
   return copy;
 }
 
-ExpectedDigests::ExpectedDigests(HistoryShape shape) : by_stream(shape.streams) {
+ExpectedDigests::ExpectedDigests(HistoryShape shape, Respell respell) : by_stream(shape.streams) {
   History history(shape);
   EventView view;
   for (Append append; history.next(append);) {
@@ -59,8 +69,10 @@ ExpectedDigests::ExpectedDigests(HistoryShape shape) : by_stream(shape.streams) 
       ++view.position;
       ++view.version;
       view.type = event.type;
-      view.data = event.data;
+      const std::string respelled = respell != nullptr ? respell(event.data) : "";
+      view.data = respell != nullptr ? respelled : event.data;
       all(view);
+      if (view.position == shape.events()) last_event(view);
       by_stream[append.stream_number](view);
     }
   }

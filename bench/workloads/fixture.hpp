@@ -28,9 +28,13 @@ Path copy_fixture(const Run& run, const Path& fixture);
 
 /// What reads of a history must find, worked out without any engine.
 struct ExpectedDigests {
-  explicit ExpectedDigests(HistoryShape shape);
+  /// For an engine that does not give a payload back as it was written.
+  using Respell = std::string (*)(std::string_view payload);
+
+  explicit ExpectedDigests(HistoryShape shape, Respell respell = nullptr);
 
   Digest all;
+  Digest last_event;
   std::vector<Digest> by_stream;
 };
 
