@@ -1,4 +1,5 @@
 #include <csignal>
+#include <nats/nats.h>
 
 #include <absl/strings/escaping.h>
 
@@ -6,6 +7,7 @@
 #include <stela/transport/url.hpp>
 
 #include "nats/fixture.hpp"
+#include "support/sending.hpp"
 #include "support/servers/certificates.hpp"
 
 using namespace stela;
@@ -18,6 +20,33 @@ namespace {
 std::string stream_config(const std::string& more) {
   return R"({"name":"ORDERS","subjects":["orders","audit"])" + more + "}";
 }
+
+/// Answers each message for "orders" in JetStream's place.
+class Responder {
+ public:
+  Responder(const Port& port, const char* answer) {
+    const auto respond = [](natsConnection* connection, natsSubscription*, natsMsg* message,
+                            void* text) {
+      natsConnection_PublishString(connection, natsMsg_GetReply(message),
+                                   static_cast<const char*>(text));
+      natsMsg_Destroy(message);
+    };
+    REQUIRE(natsConnection_ConnectTo(&connection_, port.address().c_str()) == NATS_OK);
+    REQUIRE(natsConnection_Subscribe(&subscription_, connection_, "orders", respond,
+                                     const_cast<char*>(answer)) == NATS_OK);
+    REQUIRE(natsConnection_Flush(connection_) == NATS_OK);
+  }
+  Responder(const Responder&) = delete;
+  Responder& operator=(const Responder&) = delete;
+  ~Responder() {
+    natsSubscription_Destroy(subscription_);
+    natsConnection_Destroy(connection_);
+  }
+
+ private:
+  natsConnection* connection_ = nullptr;
+  natsSubscription* subscription_ = nullptr;
+};
 
 }  // namespace
 
@@ -70,6 +99,17 @@ TEST_CASE_METHOD(Nats, "the server drops repeats, but not a replay or another su
   CHECK(whole_topic().size() == 40);
   publish(nats(server.port().address(), "audit", options), "third");
   CHECK_THAT(request("$JS.API.STREAM.INFO.ORDERS"), Contains(R"("messages":60,)"));
+}
+
+// A single server never gives these answers.
+TEST_CASE_METHOD(Nats, "an acknowledgement without a sequence number publishes nothing") {
+  const auto [answer, words] = GENERATE(table<const char*, std::string>(
+      {{R"({"stream":"ORDERS","seq":0,"duplicate":true})", "has not stored it"},
+       {R"({"stream":"ORDERS", "seq": 0, "duplicate": true})", "has not stored it"},
+       {R"({"stream":"ORDERS"})", "other than JetStream"}}));
+  const auto sender = opened(transport({}));
+  const Responder responder(server.port(), answer);
+  CHECK_THAT(outage_of(outcome_of(*sender)), Contains(words));
 }
 
 TEST_CASE_METHOD(Nats, "an attribute's value hides no other header") {

@@ -19,8 +19,14 @@ constexpr std::size_t max_batch_events = 8000;
 /// JetStream's code, for which nats.c has no name.
 constexpr auto headers_too_large = static_cast<jsErrCode>(10097);
 
+/// Spares the usual answer its parsing.
 bool is_plain_acknowledgement(std::string_view body) {
-  return body.starts_with(R"({"stream":)") && body.find(R"("error")") == std::string_view::npos;
+  constexpr std::string_view sequence = R"("seq":)";
+  const std::size_t at = body.find(sequence);
+  if (!body.starts_with(R"({"stream":)") || at == std::string_view::npos) return false;
+  const std::string_view first_digit = body.substr(at + sequence.size(), 1);
+  return first_digit >= "1" && first_digit <= "9" &&
+         body.find(R"("error")") == std::string_view::npos;
 }
 
 class NatsTransport final : public Transport {
@@ -175,10 +181,14 @@ class NatsTransport final : public Transport {
       message.outcome = Outcome::unsendable(checked.error().message);
     } else if (!checked) {
       message.outcome = Outcome::unavailable(checked.error().message);
-    } else if (answer->number("seq") == 0) {
-      message.outcome = Outcome::unavailable("something other than JetStream answered");
-    } else {
+    } else if (answer->number("seq") != 0) {
       message.outcome.verdict = Verdict::accepted;
+    } else if (answer->text("duplicate") == "true") {
+      // A cluster has seen the id, in a copy that its replicas may never take.
+      message.outcome =
+          Outcome::unavailable("JetStream calls the message a duplicate, but has not stored it");
+    } else {
+      message.outcome = Outcome::unavailable("something other than JetStream answered");
     }
   }
 
