@@ -1,6 +1,10 @@
 #include <set>
 #include <thread>
 
+#include <spdlog/logger.h>
+#include <spdlog/sinks/ringbuffer_sink.h>
+
+#include <stela/base/logging.hpp>
 #include <stela/follow/follow.hpp>
 
 #include "kafka/fixture.hpp"
@@ -58,6 +62,27 @@ TEST_CASE_METHOD(Kafka, "reading from a time misses no record that comes just af
           .value();
   CHECK(places.at(0).offset == 0);
   CHECK(places.at(1).offset == 2);
+}
+
+TEST_CASE_METHOD(Kafka, "records that retention has deleted are skipped with a warning") {
+  std::string lines;
+  for (int line = 0; line < 8; ++line) lines += std::string(900'000, 'x') + '\n';
+  kcat({"-P", "-p", "0"}, lines);  // more than the mock keeps
+  const auto warnings = std::make_shared<spdlog::sinks::ringbuffer_sink_mt>(10);
+  warnings->set_level(spdlog::level::warn);
+  set_logger(std::make_shared<spdlog::logger>("host", warnings));
+  kafka_client::Consumer consumer;
+  consumer
+      .start({cluster.address(), "orders", brisk_options()}, Membership::broadcast(),
+             std::make_shared<Doorbell>())
+      .value();
+  consumer.read_from({.partition = 0, .offset = 0}).value();
+  kafka_client::Record first;
+  wait_until([&] { return (first = consumer.take()) != nullptr; });
+  set_logger(nullptr);
+  CHECK(first->offset > 0);
+  REQUIRE(warnings->last_formatted().size() == 1);
+  CHECK_THAT(warnings->last_formatted()[0], Contains("retention") && Contains("orders [0]"));
 }
 
 TEST_CASE_METHOD(Kafka, "a group shares out its partitions") {

@@ -3,6 +3,7 @@
 #include <stela/transport/url.hpp>
 
 #include "kafka/fixture.hpp"
+#include "support/sending.hpp"
 #include "support/servers/certificates.hpp"
 #include "support/servers/server.hpp"
 
@@ -115,6 +116,32 @@ TEST_CASE_METHOD(Kafka, "a partition without a leader is named, and not waited o
   rd_kafka_mock_partition_set_leader(cluster.handle(), "orders", 2, 1);
   CHECK(relay.drain(patiently()).value().undelivered() == 0);
   CHECK(count_in_order(whole_topic()) == 16);
+}
+
+TEST_CASE_METHOD(Kafka,
+                 "a producer that is slow to start still serves the partitions with leaders") {
+  rd_kafka_mock_partition_set_leader(cluster.handle(), "orders", 2, -1);
+  cluster.delay_answers(400);  // of which it needs several before its first record
+  const auto sender = opened(transport({.timeouts = {.connect = 1h, .answer = 1h}}));
+  const auto outcomes = outcomes_of(*sender, std::vector(16, event_with("1")));
+  CHECK(std::ranges::count(outcomes, Verdict::accepted, &Outcome::verdict) > 0);
+  CHECK(std::ranges::count(outcomes, Verdict::unavailable, &Outcome::verdict) > 0);
+}
+
+TEST_CASE_METHOD(Kafka,
+                 "a new producer gives up on a topic without leaders after connect_timeout") {
+  cluster.create_topic("narrow", 1);
+  rd_kafka_mock_partition_set_leader(cluster.handle(), "narrow", 0, -1);
+  const auto sender =
+      opened(kafka(cluster.address(), "narrow", {.timeouts = {.connect = 2s, .answer = 1h}}));
+  CHECK_THAT(outage_of(outcome_of(*sender)), Contains("partition 0 has no leader"));
+}
+
+TEST_CASE_METHOD(Kafka, "a timestamp that the broker refuses is an outage") {
+  cluster.refuse_next({RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP});
+  const auto sender = opened(transport());
+  CHECK_THAT(outage_of(outcome_of(*sender)), Contains("timestamp"));
+  CHECK(outcome_of(*sender).verdict == Verdict::accepted);
 }
 
 TEST_CASE_METHOD(Kafka, "a topic that is missing or forbidden is an outage") {

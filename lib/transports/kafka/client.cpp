@@ -2,6 +2,7 @@
 
 #include <array>
 #include <span>
+#include <syslog.h>
 
 #include "base/errors.hpp"
 #include "base/log.hpp"
@@ -9,9 +10,17 @@
 namespace stela::kafka_client {
 namespace {
 
-/// The relay or consumer reports what matters, so these are only details.
-void on_log(const rd_kafka_t* /*handle*/, int /*level*/, const char* facility, const char* text) {
-  log(LogLevel::info, fmt::format("librdkafka: {}: {}", facility, text));
+/// The relay or consumer reports what matters, so these are only details. But librdkafka tells
+/// nowhere else that it has left its offset.
+void on_log(const rd_kafka_t* /*handle*/, int level, const char* facility, const char* text) {
+  if (level <= LOG_WARNING && std::string_view(facility) == "OFFSET") {
+    log(LogLevel::warning,
+        fmt::format("Kafka no longer has the next record, so reading goes on from the oldest; "
+                    "what its retention has deleted is skipped ({})",
+                    text));
+  } else {
+    log(LogLevel::info, fmt::format("librdkafka: {}: {}", facility, text));
+  }
 }
 
 }  // namespace

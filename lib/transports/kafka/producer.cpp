@@ -113,7 +113,9 @@ void Producer::on_report(rd_kafka_t* /*handle*/, const rd_kafka_message_t* repor
   Flight& flight = *static_cast<Flight*>(report->_private);
   flight.error = report->err;
   flight.partition = report->partition;
-  --static_cast<Producer*>(static_cast<Client*>(opaque))->unanswered_;
+  auto& producer = *static_cast<Producer*>(static_cast<Client*>(opaque));
+  --producer.unanswered_;
+  producer.has_delivered_ |= report->err == RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
 }  // namespace stela::kafka_client

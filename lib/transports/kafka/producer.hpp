@@ -41,6 +41,8 @@ class Producer : public Client {
   void finish_round(std::chrono::milliseconds patience, const std::stop_token& stop);
 
   const std::deque<Flight>& flights() const { return flights_; }
+  /// Whether a broker has ever accepted a record from it.
+  bool has_delivered() const { return has_delivered_; }
 
  private:
   static void on_report(rd_kafka_t* handle, const rd_kafka_message_t* report, void* opaque);
@@ -53,6 +55,7 @@ class Producer : public Client {
   /// The round's values. Having librdkafka copy each costs far more, in its allocator.
   Arena values_;
   std::size_t unanswered_ = 0;
+  bool has_delivered_ = false;
   std::int64_t round_time_ms_ = 0;
 };
 

@@ -37,10 +37,9 @@ bool is_too_large(rd_kafka_resp_err_t error) {
          error == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
 }
 
-/// Whether some record of the batch is to blame.
+/// Whether some record of the batch is to blame. For a bad timestamp, the relay's clock is.
 bool is_refusal(rd_kafka_resp_err_t error) {
   return is_too_large(error) || error == RD_KAFKA_RESP_ERR_INVALID_RECORD ||
-         error == RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP ||
          error == RD_KAFKA_RESP_ERR_INVALID_MSG_SIZE || error == RD_KAFKA_RESP_ERR_POLICY_VIOLATION;
 }
 
@@ -123,15 +122,22 @@ class KafkaTransport final : public Transport {
 
   // Records for a partition without a leader wait with no report, and all other streams with them.
   void await_round(const std::stop_token& stop) {
-    const std::chrono::milliseconds patience = target_.options.timeouts.answer;
-    const std::chrono::milliseconds at_first = std::min(patience, brief_wait);
-    leaderless_.reset();
-    producer_->finish_round(at_first, stop);
+    const auto [time_to_connect, patience] = target_.options.timeouts;
+    const std::chrono::milliseconds moment = std::min(patience, brief_wait);
     const auto& flights = producer_->flights();
-    const auto waiting = std::ranges::find(flights, Producer::in_flight, &Flight::error);
-    if (waiting == flights.end() || stop.stop_requested() || producer_->is_cut_off()) return;
-    leaderless_ = producer_->find_leaderless(*producer_->topic(waiting->message->topic), at_first);
-    if (!leaderless_ && patience > at_first) producer_->finish_round(patience, stop);
+    leaderless_.reset();
+    std::chrono::milliseconds waited(0);
+    std::string_view topic;
+    // A producer that has yet to deliver may be silent only because it is still connecting.
+    do {
+      producer_->finish_round(moment, stop);
+      waited += moment;
+      const auto waiting = std::ranges::find(flights, Producer::in_flight, &Flight::error);
+      if (waiting == flights.end() || stop.stop_requested() || producer_->is_cut_off()) return;
+      topic = waiting->message->topic;
+    } while (!producer_->has_delivered() && waited < std::min(time_to_connect, patience));
+    leaderless_ = producer_->find_leaderless(*producer_->topic(topic), moment);
+    if (!leaderless_ && patience > waited) producer_->finish_round(patience, stop);
   }
 
   /// False if the rest of the batch should go back to the relay.
