@@ -68,7 +68,8 @@ if(TARGET test-admin)
 
   file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/targets/*.cpp)
   add_library(stela_fuzz_targets STATIC ${fuzz_targets})
-  target_link_libraries(stela_fuzz_targets PUBLIC stela::admin stela_internals stela_test_servers)
+  target_link_libraries(stela_fuzz_targets PUBLIC
+    stela::admin stela::brokers stela_internals stela_test_servers)
   target_link_libraries(test-fuzz PRIVATE stela_fuzz_targets)
   add_dependencies(test-fuzz stela-cli)
   if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)

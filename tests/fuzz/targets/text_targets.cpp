@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <stela/operations/config.hpp>
+#include <stela/transport/url.hpp>
 
 #include "base/json_parser.hpp"
 #include "base/json_writer.hpp"
@@ -129,6 +130,11 @@ Result<std::shared_ptr<Transport>> parse_only(std::string_view text) {
   return std::make_shared<MemoryTransport>();
 }
 
+/// A password that the input cannot hold.
+std::string secret_for(std::string_view input) {
+  return "s3cr" + std::to_string(std::hash<std::string_view>()(input));
+}
+
 bool url(std::string_view input) {
   std::string encoded;
   append_percent_encoded(encoded, input, [](unsigned char byte) { return byte < '0'; });
@@ -137,7 +143,7 @@ bool url(std::string_view input) {
   expect(decoded == input);
 
   // Whatever a password holds and whatever follows it, no error shows it.
-  const std::string secret = "s3cr" + std::to_string(std::hash<std::string_view>()(input));
+  const std::string secret = secret_for(input);
   const Inputs parts = parts_of(input, 2);
   const auto guarded = parse_only("x://user:" + secret + parts[1] + "@host/" + parts[0]);
   expect(guarded || guarded.error().message.find(secret) == std::string::npos);
@@ -154,6 +160,51 @@ bool url(std::string_view input) {
 Inputs url_seeds() {
   return {"kafka://ann:p%40ss@one.invalid:9092,[::1]:9093/orders?mode=binary&timeout=5s",
           "https://two.invalid/a%20b?batch=10&tls=true&verify=false&password_env=NAME"};
+}
+
+/// What the makers of a transport and of a source say of a URL. Neither is opened.
+struct Makers {
+  bool accept = false;
+  std::string words{};
+
+  explicit Makers(const std::string& text) {
+    const auto transport = transport_for(text, all_url_schemes());
+    const auto source = source_for(text, Membership::group("g"), all_url_schemes());
+    accept = transport || source;
+    words = transport ? (*transport)->destination().topic : transport.error().message;
+    words += source ? (*source)->origin().topic : source.error().message;
+  }
+};
+
+bool broker_url(std::string_view input) {
+  const Inputs parts = parts_of(input, 2);
+  const std::string& text = parts[0];
+  if (const std::size_t slashes = text.find("://"); slashes != std::string::npos) {
+    const std::string secret = secret_for(input);
+    const std::string userinfo = "user:" + secret + parts[1] + '@';
+    // Elsewhere, it would be a part of a path or a value.
+    const bool follows_scheme = text.find_first_of(":/") == slashes;
+    const Makers guarded(std::string(text).insert(slashes + 3, userinfo));
+    expect(!follows_scheme || guarded.words.find(secret) == std::string::npos);
+  }
+  return Makers(text).accept;
+}
+
+Inputs broker_url_seeds() {
+  Inputs seeds{
+      "file:events.jsonl",
+      "kafka://one.invalid:9092,two.invalid/orders?compression.type=lz4&ssl.key.password_env=A",
+      "nats://one.invalid/orders?create_stream=ORDERS&pipeline=true&token_env=A&domain=hub",
+      "amqp://one.invalid/sales?exchange=orders&routing_key=a&allow_unroutable=true&heartbeat=5s",
+      "amqps://one.invalid?exchange=a&bindings=a.*,b&queue_type=quorum&max_unacknowledged=9",
+      "http://one.invalid/hook?key=1#batch=10&concurrency=2&curl.useragent=a&timeout=1s",
+      "https://one.invalid:8443/in#certificate_file=a&key_file=b&max_body_bytes=9&token_env=A"};
+  std::erase_if(seeds, [](const std::string& seed) {
+    return std::ranges::none_of(
+        all_url_schemes(), [&](const UrlScheme& built) { return seed.starts_with(built.prefix); });
+  });
+  for (std::string& seed : seeds) seed = joined({seed, "%2Fpassword"});
+  return seeds;
 }
 
 bool configuration(std::string_view input) {
@@ -195,6 +246,7 @@ Targets text_targets() {
           {"times", times, time_seeds},
           {"import-times", import_times, import_time_seeds},
           {"url", url, url_seeds},
+          {"broker-url", broker_url, broker_url_seeds},
           {"configuration", configuration, configuration_seeds}};
 }
 
