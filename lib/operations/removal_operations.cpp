@@ -80,7 +80,7 @@ using enum Operation::Needs;
 
 constexpr std::array operations{
     Operation{"erase", writer, "stream tag all tenant yes", run_erase},
-    Operation{"truncate", writer, "stream prefix all tenant before before-version yes",
+    Operation{"truncate", writer, "stream prefix all tenant committed-before before-version yes",
               run_truncate},
     Operation{"delete", writer, "stream tenant yes", run_delete},
     Operation{"close", writer, "stream tenant", run_closing<true>},

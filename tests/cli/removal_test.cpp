@@ -25,6 +25,9 @@ TEST_CASE_METHOD(Cli, "erase only counts without --yes, and works beside a servi
 TEST_CASE_METHOD(Cli, "reading a truncated stream shows the rest, and says what is gone") {
   for (const char* stream : {"a", "b", "a", "a"}) output_of({"append", db, stream, "T", "1"});
   CHECK(run({"truncate", db, "--committed-before", "now", "--yes"}).status == 2);
+  const Finished trial =
+      run({"truncate", db, "--all", "--committed-before", "9999-12-31", "--json"});
+  CHECK(json_lines(trial.out).at(0).at("events") == 4);
   CHECK(json_of({"truncate", db, "a", "--before-version", "3", "--yes"}).at(0).at("events") == 2);
 
   const Finished stream = run({"read", db, "a", "--json"});
