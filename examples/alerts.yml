@@ -19,7 +19,7 @@ groups:
           action: "`stela health STORE` names the cause."
 
       - alert: StelaDiskFillingUp
-        expr: predict_linear(stela_disk_free_bytes[1h], 6 * 3600) < stela_disk_reserve_bytes
+        expr: predict_linear(stela_disk_free_bytes[1h], 6 * 3600) < stela_disk_min_free_bytes
         for: 15m
         labels: {severity: page}
         annotations:
@@ -56,7 +56,7 @@ groups:
           action: "`stela outbox list STORE --name NAME` shows their errors."
 
       - alert: StelaBrokerDown
-        expr: stela_broker_up == 0
+        expr: stela_destination_up == 0 or stela_source_up == 0
         for: 5m
         labels: {severity: page}
         annotations:

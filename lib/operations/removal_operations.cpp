@@ -22,7 +22,7 @@ Result<void> run_erase(const Call& call) {
   const RemovalOptions options = options_of(call);
   const Erased erased = STELA_TRY(erase(call.store, erasure, options));
   call.report(JsonObject()
-                  .flag("done", !options.dry_run)
+                  .flag("dry_run", options.dry_run)
                   .number("events", erased.events)
                   .number("streams", erased.streams)
                   .number("parked_messages", erased.parked_messages)
@@ -42,7 +42,7 @@ Result<void> run_erase(const Call& call) {
 Result<void> report(const Call& call, const Result<Truncated>& result) {
   const Truncated truncated = STELA_TRY(result);
   call.report(JsonObject()
-                  .flag("done", call.arguments.flag("yes"))
+                  .flag("dry_run", options_of(call).dry_run)
                   .number("events", truncated.events)
                   .number("kept", truncated.kept)
                   .text("needed_by", truncated.needed_by)

@@ -26,7 +26,7 @@ std::string to_json(const ImportSummary& summary) {
       .number("imported", summary.imported)
       .number("skipped", summary.skipped())
       .number("already_stored", summary.already_stored)
-      .number("repeated", summary.repeated)
+      .number("duplicates", summary.duplicates)
       .number("position", summary.position.value)
       .str();
 }
@@ -159,7 +159,7 @@ std::string to_json(const Followed& followed) {
 
 std::string to_json(const Replayed& replayed) {
   return JsonObject()
-      .number("events", replayed.delivered)
+      .number("delivered", replayed.delivered)
       .number("undelivered", replayed.undelivered)
       .number("position", replayed.position.value)
       .flag("finished", replayed.finished)

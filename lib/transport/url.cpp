@@ -160,7 +160,7 @@ Result<void> Url::take(std::string_view name, Secret& value) {
   return {};
 }
 
-Result<void> Url::take_connection(Credentials& account, Tls& tls, Timeouts& timeouts) {
+Result<void> Url::take_security(Credentials& account, Tls& tls) {
   if (!credentials.user.empty() || credentials.password) account = credentials;
   take("user", account.user);
   STELA_TRY(take("password", account.password));
@@ -168,9 +168,7 @@ Result<void> Url::take_connection(Credentials& account, Tls& tls, Timeouts& time
   take("ca_file", tls.ca_file);
   take("certificate_file", tls.certificate_file);
   take("key_file", tls.key_file);
-  STELA_TRY(take("verify", tls.verify));
-  STELA_TRY(take("connect_timeout", timeouts.connect));
-  return take("timeout", timeouts.answer);
+  return take("verify", tls.verify);
 }
 
 Result<void> Url::check_all_taken() const {

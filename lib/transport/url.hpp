@@ -64,14 +64,16 @@ struct Url {
   Result<void> take(std::string_view name, Secret& value);
 
   /// The userinfo; `user`, `password_env` and `password_file`; `tls`, `ca_file`,
-  /// `certificate_file`, `key_file` and `verify`; `connect_timeout` and `timeout`.
-  Result<void> take_connection(Credentials& account, Tls& tls, Timeouts& timeouts);
+  /// `certificate_file`, `key_file` and `verify`.
+  Result<void> take_security(Credentials& account, Tls& tls);
 
-  /// Those and `mode`, into the members that every broker's options have.
+  /// Those, `mode`, `connect_timeout` and `timeout`, into the members of every broker's options.
   template <class Options>
   Result<void> take_common(Options& options) {
     if constexpr (requires { options.mode; }) STELA_TRY(take("mode", options.mode));
-    return take_connection(options.credentials, options.tls, options.timeouts);
+    STELA_TRY(take("connect_timeout", options.timeouts.connect));
+    STELA_TRY(take("timeout", options.timeouts.answer));
+    return take_security(options.credentials, options.tls);
   }
 
   /// Names a parameter that nothing has taken.

@@ -78,7 +78,7 @@ TEST_CASE_METHOD(Cli, "read selects events") {
   CHECK(each(json_of({"streams", db}), "stream") == Texts{"a", "b"});
   CHECK(each(json_of({"replay", db, "--to", "-", "--stream", "a", "--from", "3"}), "position") ==
         Texts{"4"});
-  CHECK(json_of({"replay", db, "--dry-run", "--type", "Y"}).at(0)["events"] == 2);
+  CHECK(json_of({"replay", db, "--dry-run", "--type", "Y"}).at(0)["delivered"] == 2);
 }
 
 TEST_CASE_METHOD(Cli, "records without ids on standard input are always new") {

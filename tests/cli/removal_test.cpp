@@ -28,6 +28,7 @@ TEST_CASE_METHOD(Cli, "reading a truncated stream shows the rest, and says what 
   const Finished trial =
       run({"truncate", db, "--all", "--committed-before", "9999-12-31", "--json"});
   CHECK(json_lines(trial.out).at(0).at("events") == 4);
+  CHECK(json_lines(trial.out).at(0).at("dry_run") == true);
   CHECK(json_of({"truncate", db, "a", "--before-version", "3", "--yes"}).at(0).at("events") == 2);
 
   const Finished stream = run({"read", db, "a", "--json"});

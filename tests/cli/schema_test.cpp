@@ -17,8 +17,8 @@ struct Schemas : Cli {
 
   Finished add(const std::string& store, const std::string& fields,
                const char* version = "1") const {
-    return run({"schema", "add", store, file("order.fbs", fields), "--type", "Placed", "--version",
-                version});
+    return run({"schema", "add", store, file("order.fbs", fields), "--type", "Placed",
+                "--schema-version", version});
   }
 
   /// Two revisions, with an event of each in a stream of its own.

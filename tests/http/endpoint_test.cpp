@@ -235,7 +235,10 @@ TEST_CASE_METHOD(Endpoint, "a bad setting of an endpoint is named when it opens"
 TEST_CASE_METHOD(Endpoint, "an endpoint comes from a URL, and connections past its limit wait") {
   const auto source_at = [&](const std::string& rest) { return http_endpoint_at(url(rest)); };
   CHECK_THAT(message_of(source_at("/?max_connections=1")), Contains("follow a #"));
-  CHECK_THAT(message_of(source_at("/#batch=2")), Contains("no parameter"));
+  CHECK_THAT(message_of(source_at("/#timeout=2s")), Contains("no parameter"));
+  for (const std::string name : {"idle_timeout", "acknowledge_timeout"}) {
+    CHECK_THAT(message_of(source_at("/#" + name + "=25h")), Contains(name + " must be from"));
+  }
   Listener listener(source_at("/#max_connections=1").value(), {.acknowledges = false});
   FileDescriptor first = begin_post(structured, sound);
   await_arrivals(listener, 1);

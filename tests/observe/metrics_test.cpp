@@ -103,7 +103,7 @@ TEST_CASE_METHOD(RelayFixture, "an outage and a dead letter show, and degrade on
   const Relay relay = start();
   const Labels billing{{"kind", "relay"}, {"name", "billing"}};
   wait_until([&] { return value_of(store, "stela_outages_total", billing) == 1; });
-  CHECK(value_of(store, "stela_broker_up", billing) == 0);
+  CHECK(value_of(store, "stela_destination_up", billing) == 0);
   CHECK(value_of(store, "stela_pending_events", billing) == 4);
   CHECK(value_of(store, "stela_oldest_pending_age_seconds", billing) == 90);
   CHECK(value_of(store, "stela_delivery_errors_total", {{"verdict", "unavailable"}}) > 0);
@@ -114,19 +114,19 @@ TEST_CASE_METHOD(RelayFixture, "an outage and a dead letter show, and degrade on
   relay.pause().value();
   CHECK(health(store, long_enough).healthy);
   const Metrics paused = metrics(store, long_enough).value();
-  CHECK(paused.find("stela_broker_up") == nullptr);
+  CHECK(paused.find("stela_destination_up") == nullptr);
   relay.resume().value();
 
   transport->reject(1);
   append("a");
   CHECK(drain(relay).dead == 1);
-  CHECK(value_of(store, "stela_broker_up", billing) == 1);
+  CHECK(value_of(store, "stela_destination_up", billing) == 1);
   CHECK(value_of(store, "stela_delivered_total", billing) == 3);
   CHECK(value_of(store, "stela_dead_letters", billing) == 1);
   CHECK(value_of(store, "stela_dead_lettered_total", billing) == 1);
   CHECK(value_of(store, "stela_held_events", billing) == 1);
   CHECK(value_of(store, "stela_oldest_pending_age_seconds", billing) == 0);
-  CHECK(value_of(store, "stela_publish_duration_seconds", billing) > 1);
+  CHECK(value_of(store, "stela_delivery_duration_seconds", billing) > 1);
   CHECK_THAT(joined(health(store, long_enough)), Contains("1 dead letter"));
 
   const Store reader = Store::open(folder / "db", {.mode = OpenMode::read_only}).value();
@@ -256,7 +256,7 @@ TEST_CASE_METHOD(Cli, "the commands ask the live service, and else the files") {
   CHECK(by_name["stela_pending_events"]["labels"]["name"] == "default");
   CHECK(by_name["stela_pending_events"]["value"] == 1);
   CHECK(by_name["stela_commit_duration_seconds"]["buckets"][0]["le"] == 5e-6);
-  CHECK(by_name["stela_publish_duration_seconds"]["count"] > 0);
+  CHECK(by_name["stela_delivery_duration_seconds"]["count"] > 0);
 
   service.signal(SIGSTOP);
   const Finished silent = run({"health", db, "--ready"});

@@ -43,7 +43,7 @@ TEST_CASE_METHOD(Importing, "one identity with the same content is one event") {
       import("b.csv", "id,case,step\ny,1,b\nx,1,a\ny,1,b\nz,1,c\n", by_fields("", "id")).value();
   CHECK(summary.imported == 2);
   CHECK(summary.already_stored == 1);
-  CHECK(summary.repeated == 1);
+  CHECK(summary.duplicates == 1);
   CHECK(store.version("1").value() == Version(3));
 }
 

@@ -126,14 +126,15 @@ void declare_schema(Syntax program) {
   Declaration<SchemaAddCommand> add(schema, help::schema_add, Access::writes);
   add.value("FILE", add->file, name, "A .fbs file").required();
   add.value("--type TYPE", add->choice.type, name, "The stored name (all that FILE declares)");
-  add.value("--version N", add->choice.version, ordinal, "The version (as FILE declares, or 1)");
+  add.value("--schema-version N", add->choice.version, ordinal,
+            "The version (as FILE declares, or 1)");
   add.values("-I,--include FOLDER", add->include_folders, name, includes);
 
   const Declaration<SchemaListCommand> list(schema, help::schema_list, Access::reads);
 
   Declaration<SchemaShowCommand> show(schema, help::schema_show, Access::reads);
   show.value("TYPE", show->choice.type, name, "The stored name").required();
-  show.value("--version N", show->choice.version, ordinal, "The version (the highest)");
+  show.value("--schema-version N", show->choice.version, ordinal, "The version (the highest)");
   show.value("--revision N", show->revision, ordinal, "The revision (the newest)");
 }
 

@@ -146,13 +146,13 @@ inline constexpr Help schema_add{"add", "Register schemas, creating the store if
 
 Examples:
   stela schema add orders.db events.fbs
-  stela schema add orders.db order.fbs --type OrderPlaced --version 2)"};
+  stela schema add orders.db order.fbs --type OrderPlaced --schema-version 2)"};
 
 inline constexpr Help schema_list{"list", "List the registered types and versions", R"(Example:
   stela schema list orders.db)"};
 
 inline constexpr Help schema_show{"show", "Print a registered schema as a .fbs file", R"(Example:
-  stela schema show orders.db OrderPlaced --version 2)"};
+  stela schema show orders.db OrderPlaced --schema-version 2)"};
 
 }  // namespace help
 }  // namespace stela::cli

@@ -31,11 +31,11 @@ constexpr Help reopen_help{"reopen", "Take appends to a closed stream again", R"
 
 void show_erased(Output& out, const Report& erased) {
   const std::uint64_t parked = erased["parked_messages"].number();
-  out.line(fmt::format("{} {} in {}{}.", erased["done"] ? "Erased" : "It would erase",
+  out.line(fmt::format("{} {} in {}{}.", erased["dry_run"] ? "It would erase" : "Erased",
                        counted(erased["events"].number(), "event"),
                        counted(erased["streams"].number(), "stream"),
                        parked == 0 ? "" : ", and " + counted(parked, "parked message")));
-  if (!erased["done"]) return;
+  if (erased["dry_run"]) return;
   const auto show = [&](const char* list, Colour colour, const char* fate) {
     for (const Report& name : erased[list].items()) {
       out.line(out.paint(colour, fmt::format("The projection {} {}.", name.text(), fate)));
@@ -57,7 +57,7 @@ void show_erased(Output& out, const Report& erased) {
 }
 
 void show_truncated(Output& out, const Report& truncated) {
-  out.line(fmt::format("{} {}.", truncated["done"] ? "Removed" : "It would remove",
+  out.line(fmt::format("{} {}.", truncated["dry_run"] ? "It would remove" : "Removed",
                        counted(truncated["events"].number(), "event")));
   if (const std::uint64_t kept = truncated["kept"].number()) {
     out.line(out.paint(Colour::yellow,

@@ -31,8 +31,8 @@ std::string describe(const ImportSummary& summary) {
   if (summary.already_stored != 0) {
     text += fmt::format(" Skipped {} already stored.", grouped(summary.already_stored));
   }
-  if (summary.repeated != 0) {
-    text += fmt::format(" Skipped {} repeated in the input.", grouped(summary.repeated));
+  if (summary.duplicates != 0) {
+    text += fmt::format(" Skipped {} in the input.", counted(summary.duplicates, "duplicate"));
   }
   return text;
 }

@@ -103,7 +103,7 @@ Result<void> Import::check_records(const StageProgress& progress) {
         STELA_TRY(schemas_.check(record));
         if (id_origin_ == IdOrigin::input && STELA_TRY(repeats.is_repeat(record))) {
           skipped_[index] = true;
-          ++summary_.repeated;
+          ++summary_.duplicates;
         }
         return {};
       }));

@@ -91,12 +91,8 @@ void add_commits(const Sheet& sheet, const CommitMeters& commits, const WriteSta
 void add_disk(const Sheet& sheet, const Survey& survey) {
   sheet.gauge("stela_disk_used_bytes", survey.used_bytes, "Size of the store's files.");
   sheet.gauge("stela_disk_free_bytes", survey.space.free_bytes, "Room on the store's volume.");
-  sheet.gauge("stela_disk_reserve_bytes", survey.space.reserve_bytes,
+  sheet.gauge("stela_disk_min_free_bytes", survey.space.reserve_bytes,
               "Room below which appends are refused.");
-}
-
-void add_broker_up(const Sheet& sheet, bool is_up) {
-  sheet.gauge("stela_broker_up", is_up, "0 while the broker, or a handler, takes nothing.");
 }
 
 std::string_view kind_of(const RelayStatus& relay) {
@@ -129,7 +125,10 @@ void add_status(const Sheet& sheet, const StoreStatus& status) {
   for (const RelayStatus& relay : status.relays) {
     const Sheet own = sheet.with("kind", kind_of(relay)).with("name", relay.name);
     add_backlog(own, relay, status.time);
-    if (status.service.may_be_sending(relay)) add_broker_up(own, !relay.outage_since);
+    if (status.service.may_be_sending(relay)) {
+      own.gauge("stela_destination_up", !relay.outage_since,
+                "0 while the broker, or a handler, takes nothing.");
+    }
     if (status.service.is_known()) {
       own.gauge("stela_running", relay.running, "1 while the store's service runs it.");
     }
@@ -154,7 +153,7 @@ void add_delivery(const Sheet& sheet, std::string_view noun, const delivery::Met
                 "Events that became dead letters.");
   sheet.counter("stela_outages_total", meters.outages.value(), "Outages that began.");
   if (noun == "relay") {
-    sheet.histogram("stela_publish_duration_seconds", meters.sends,
+    sheet.histogram("stela_delivery_duration_seconds", meters.sends,
                     "Time from sending a batch to the broker's last answer.");
   } else {
     sheet.histogram("stela_handler_duration_seconds", meters.handlings,
@@ -163,7 +162,8 @@ void add_delivery(const Sheet& sheet, std::string_view noun, const delivery::Met
 }
 
 void add_reception(const Sheet& sheet, const consume::Reception& reception, Time now) {
-  add_broker_up(sheet, reception.trouble.empty());
+  sheet.gauge("stela_source_up", reception.trouble.empty(),
+              "0 while the source cannot read from its broker.");
   sheet.counter("stela_consumer_received_total", reception.received, "Messages from the broker.");
   sheet.gauge("stela_consumer_unacknowledged_messages", reception.unacknowledged,
               "Messages that were fetched, and are not yet handled or stored.");

@@ -55,7 +55,7 @@ Result<Address> parse(std::string_view text, Url& extras) {
 
 template <class Options>
 Result<void> take_secrets(Url& extras, Options& options) {
-  STELA_TRY(extras.take("secret", options.signing_secret));
+  STELA_TRY(extras.take("signing_secret", options.signing_secret));
   return extras.take("token", options.token);
 }
 
@@ -160,10 +160,9 @@ Result<std::shared_ptr<Source>> http_endpoint_at(std::string_view url) {
   if (!address.query.empty()) return refuse("an endpoint's URL has no query; options follow a #");
   HttpEndpointOptions options{.host = address.host, .path = ""};
   append_percent_decoded(options.path, address.path);
-  Timeouts timeouts{options.idle_timeout, options.acknowledge_timeout};
-  STELA_TRY(extras.take_connection(options.credentials, options.tls, timeouts));
-  options.idle_timeout = timeouts.connect;
-  options.acknowledge_timeout = timeouts.answer;
+  STELA_TRY(extras.take_security(options.credentials, options.tls));
+  STELA_TRY(extras.take("idle_timeout", options.idle_timeout));
+  STELA_TRY(extras.take("acknowledge_timeout", options.acknowledge_timeout));
   STELA_TRY(take_secrets(extras, options));
   STELA_TRY(extras.take("max_body_bytes", options.max_body_bytes));
   STELA_TRY(extras.take("max_connections", options.max_connections));
