@@ -219,6 +219,20 @@ TEST_CASE_METHOD(CappedShell, "import refuses endless, enormous and deep records
   check_refused("stela import db wide.json", "attributes", limits::attributes);
 }
 
+TEST_CASE_METHOD(CappedShell, "import refuses an endless pipe before it fills the disk") {
+  const std::string script = R"(cd "$1"; mkdir small; mount -t tmpfs -o size=8m tmpfs small &&
+    echo mounted && yes a,b | TMPDIR=small "$0" import db - --stream a --type b)";
+  const Finished done =
+      Process({"unshare", "-Urm", "bash", "-c", script, program("stela"), folder.path()}).wait();
+  if (done.out.empty()) {
+    WARN("SKIPPED: no mount is allowed here");
+    return;
+  }
+  CHECK(done.status == 2);
+  CHECK_THAT(done.err, Contains("half of the room in small"));
+  CHECK(!std::filesystem::exists(folder / "db"));
+}
+
 TEST_CASE_METHOD(CappedShell, "schemas and configurations are refused past their limits") {
   check_refused("stela schema add db /dev/zero", "bytes", 4 << 20);
   const std::string event = R"(attribute "stored_as"; attribute "version";

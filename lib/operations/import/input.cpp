@@ -8,6 +8,7 @@
 #include <iconv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include <absl/strings/ascii.h>
 
@@ -36,21 +37,34 @@ Result<Mapping> map(const FileDescriptor& file) {
   return Mapping{{static_cast<char*>(bytes), [size](char* start) { ::munmap(start, size); }}, size};
 }
 
-Result<FileDescriptor> nameless_file() {
+std::string temporary_folder() {
   const char* folder = std::getenv("TMPDIR");
-  std::string path = fmt::format("{}/stela-XXXXXX", folder != nullptr ? folder : "/tmp");
+  return folder != nullptr ? folder : "/tmp";
+}
+
+Result<FileDescriptor> nameless_file() {
+  std::string path = temporary_folder() + "/stela-XXXXXX";
   FileDescriptor file(::mkostemp(path.data(), O_CLOEXEC));
   if (!file) return errno_error("cannot create the temporary file " + path);
   ::unlink(path.c_str());
   return file;
 }
 
+/// The copy leaves as much room as it takes, so an endless input does not fill the disk.
 Result<void> keep(const FileDescriptor& copy, std::string_view bytes) {
-  if (write_all(copy, bytes)) return {};
-  return errno_error("cannot keep the input in a temporary file");
+  struct statvfs volume{};
+  if (!write_all(copy, bytes) || ::fstatvfs(copy.get(), &volume) != 0) {
+    return errno_error("cannot keep the input in a temporary file");
+  }
+  const auto kept = static_cast<std::uint64_t>(::lseek(copy.get(), 0, SEEK_CUR));
+  if (kept <= volume.f_bavail * volume.f_frsize) return {};
+  return make_error(ErrorCode::limit_exceeded,
+                    "the input has taken half of the room in {} ({} bytes), and is checked whole "
+                    "before any is stored; import it in parts, or set TMPDIR to a larger disk",
+                    temporary_folder(), kept);
 }
 
-/// Each record ends with a line or a brace. A pipe that has neither must not fill the disk.
+/// Each record ends with a line or a brace. A pipe that has neither is refused early.
 Result<Mapping> spool(const FileDescriptor& pipe, const std::string& label) {
   const FileDescriptor copy = STELA_TRY(nameless_file());
   Chunk chunk;
