@@ -46,13 +46,16 @@ Result<Dashboard> Dashboard::start(const Store& store, const DashboardOptions& o
             address.str()));
   }
 
-  const auto handle = [store, guard](const admin::Request& request) {
+  const auto has_token = [guard](const admin::Request& request) {
+    return guard.has_token(request);
+  };
+  const auto answer = [store, guard](const admin::Request& request) {
     admin::Routed routed = admin::route(request, guard);
     if (const auto* task = std::get_if<admin::Task>(&routed)) return admin::answer(store, *task);
     return std::get<admin::Response>(std::move(routed));
   };
   Dashboard dashboard;
-  dashboard.server_ = STELA_TRY(admin::Server::start(std::move(listener), handle));
+  dashboard.server_ = STELA_TRY(admin::Server::start(std::move(listener), {has_token, answer}));
   dashboard.url_ = url_of(address);
   dashboard.link_ = dashboard.url_ + "#token=" + guard.token;
   return dashboard;

@@ -14,7 +14,13 @@ namespace stela::admin {
 class Server {
  public:
   /// Called from several threads at once.
-  using Handler = std::function<Response(const Request&)>;
+  struct Handler {
+    std::function<bool(const Request&)> has_token;
+    std::function<Response(const Request&)> answer;
+  };
+
+  /// What libmicrohttpd's callbacks share.
+  struct State;
 
   static Result<std::unique_ptr<Server>> start(FileDescriptor listener, Handler handler);
   Server(const Server&) = delete;
@@ -23,9 +29,9 @@ class Server {
   ~Server();
 
  private:
-  explicit Server(Handler handler) : handler_(std::move(handler)) {}
+  explicit Server(Handler handler);
 
-  Handler handler_;
+  std::unique_ptr<State> state_;
   MHD_Daemon* daemon_ = nullptr;
 };
 

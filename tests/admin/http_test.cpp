@@ -73,6 +73,23 @@ TEST_CASE_METHOD(Served, "other hosts and other sites are refused, even with the
   }
 }
 
+TEST_CASE_METHOD(Served, "connections without the token make way for new ones") {
+  const auto is_answered = [&](const FileDescriptor& socket, const std::string& headers) {
+    const std::string request =
+        fmt::format("HEAD /healthz HTTP/1.1\r\nHost: localhost\r\n{}\r\n", headers);
+    ::send(socket.get(), request.data(), request.size(), MSG_NOSIGNAL);
+    std::array<char, 4096> reply{};
+    return ::recv(socket.get(), reply.data(), reply.size(), 0) > 0;
+  };
+  const FileDescriptor trusted = port.connect();
+  REQUIRE(is_answered(trusted, bearer));
+  std::vector<FileDescriptor> strangers;
+  while (strangers.size() < 100) REQUIRE(is_answered(strangers.emplace_back(port.connect()), ""));
+  CHECK(!is_answered(strangers.front(), ""));
+  CHECK(is_answered(trusted, bearer));
+  CHECK(send("GET /api/status").status == 200);
+}
+
 TEST_CASE_METHOD(Served, "only the listed operations are reached, and bad requests are named") {
   for (const char* path : {"/api/backup", "/api/erase", "/api/outbox/remove", "/api/append",
                            "/api/outbox/retarget", "/../CMakeLists.txt", "/api/%73tatus"}) {
