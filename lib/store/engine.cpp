@@ -40,6 +40,15 @@ Result<std::string> absolute_folder(const std::string& path) {
   return folder;
 }
 
+Result<void> check_no_file_above(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  std::filesystem::path above = folder.parent_path();
+  while (above.has_relative_path() && !exists(above, ignored)) above = above.parent_path();
+  if (is_directory(above, ignored)) return {};
+  return make_error(ErrorCode::bad_input, "{} is a file, so there can be no store at {}",
+                    above.string(), folder.string());
+}
+
 bool is_claim(const std::shared_ptr<Companion>& companion) {
   return dynamic_cast<const NameClaim*>(companion.get()) != nullptr;
 }
@@ -62,6 +71,7 @@ Result<Store> Engine::open(const std::string& path, StoreOptions options,
                            const std::shared_ptr<rocksdb::FileSystem>& files) {
   STELA_TRY(check_options(options));
   std::string folder = STELA_TRY(absolute_folder(path));
+  if (options.mode == OpenMode::create) STELA_TRY(check_no_file_above(folder));
   const auto engine = std::make_shared<Engine>(std::move(folder), std::move(options));
   STELA_TRY(engine->start(files));
   // Handles are counted apart from the engine, which companions keep alive too.

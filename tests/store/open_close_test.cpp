@@ -23,6 +23,7 @@ TEST_CASE("only creating makes a store, and never among other files") {
   write_file(folder / "000001.log", "someone's log");
   CHECK_THAT(message_of(Store::open(folder.path())), Contains("not empty"));
   CHECK_THAT(message_of(Store::open(folder / "000001.log")), Contains("is a file"));
+  CHECK_THAT(message_of(Store::open(folder / "000001.log/a/db")), Contains("log is a file"));
   CHECK(read_file(folder / "000001.log") == "someone's log");
   CHECK(Store::open(folder / "new/nested/"));
 }
