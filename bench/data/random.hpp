@@ -4,19 +4,13 @@
 #include <iterator>
 #include <string>
 
+#include "support/split_mix.hpp"
+
 namespace stela::bench {
 
-/// SplitMix64: a nanosecond a number, and the same numbers with every standard library.
-class Random {
+class Random : public testing::SplitMix {
  public:
-  explicit Random(std::uint64_t seed) : state_(seed) { state_ = next(); }
-
-  std::uint64_t next() {
-    auto bits = state_ += 0x9e3779b97f4a7c15;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    return bits ^ (bits >> 31);
-  }
+  using SplitMix::SplitMix;
 
   std::uint32_t below(std::size_t bound) {
     return static_cast<std::uint32_t>(((next() >> 32) * bound) >> 32);
@@ -26,9 +20,6 @@ class Random {
   const auto& pick(const Choices& choices) {
     return choices[below(std::size(choices))];
   }
-
- private:
-  std::uint64_t state_;
 };
 
 /// Overwrites `text` with a random UUID.

@@ -1,7 +1,6 @@
 #include "schema/schema_file.hpp"
 
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <memory>
 
@@ -10,28 +9,24 @@
 
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
+#include "base/read_start.hpp"
 #include "base/text.hpp"
 
 namespace stela::schema {
 namespace {
 
 Result<std::string> read_text(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string text;
-  std::array<char, 16 << 10> chunk;
-  while (file && text.size() <= max_schema_bytes) {
-    text.append(chunk.data(), file.read(chunk.data(), chunk.size()).gcount());
-  }
-  if (text.size() > max_schema_bytes) {
+  const std::optional<std::string> text = read_start(path, max_schema_bytes);
+  if (!text) return Error{ErrorCode::bad_input, errno_error("cannot read " + path).message};
+  if (text->size() > max_schema_bytes) {
     return make_error(ErrorCode::limit_exceeded, "{} has more bytes than the limit of {}", path,
                       max_schema_bytes);
   }
-  if (!file.eof()) return Error{ErrorCode::bad_input, errno_error("cannot read " + path).message};
   // The parser would take a zero byte for the end.
-  if (text.find('\0') != std::string::npos) {
+  if (text->find('\0') != std::string::npos) {
     return make_error(ErrorCode::bad_input, "{} is not UTF-8 text", path);
   }
-  return text;
+  return *text;
 }
 
 /// Why an included file could not be read, which the parser would not say.

@@ -1,7 +1,7 @@
 #include "store/tables.hpp"
 
 #include "base/errors.hpp"
-#include "store/engine.hpp"
+#include "store/read/all_rows.hpp"
 
 namespace stela {
 
@@ -21,18 +21,18 @@ Result<std::vector<std::string>> keys_of(const Store& store, TableName table) {
 }
 
 Result<bool> erase_tables(const Store& store, std::string_view prefix, Visitor<> proceed) {
-  return Engine::of(store).with_view([&](const View& view) -> Result<bool> {
-    Commit commit;
-    Cursor cursor = view.database.cursor(Family::tables, Access::sweep);
-    for (cursor.seek(prefix); cursor.is_in(prefix); cursor.next()) {
-      const RowName row = RowName::of(cursor.key());
-      STELA_TRY(write_if_large(store, commit.erase({row.table, row.tenant}, row.key)));
-      if (commit.empty() && !proceed()) return false;
-    }
-    STELA_TRY(cursor.status());
-    STELA_TRY(store.commit(commit, Durability::buffered));
-    return true;
-  });
+  Commit commit;
+  bool is_stopped = false;
+  const Result<void> scanned = for_each_row_of_tables(
+      store, prefix, [&](const RowName& row, std::string_view) -> Result<void> {
+        STELA_TRY(write_if_large(store, commit.erase({row.table, row.tenant}, row.key)));
+        is_stopped = commit.empty() && !proceed();
+        return is_stopped ? Error{ErrorCode::cancelled, "stopped"} : Result<void>();
+      });
+  if (is_stopped) return false;
+  STELA_TRY(scanned);
+  STELA_TRY(store.commit(commit, Durability::buffered));
+  return true;
 }
 
 }  // namespace stela

@@ -1,34 +1,22 @@
 #include "transport/broker_options.hpp"
 
-#include <array>
 #include <cstdlib>
-#include <fcntl.h>
 
 #include "base/event_rules.hpp"
-#include "base/file_descriptor.hpp"
+#include "base/read_start.hpp"
 #include "base/text.hpp"
 
 namespace stela {
 namespace {
 
-Error unreadable(std::string_view what, const std::string& path) {
-  Error error = errno_error(fmt::format("cannot read the {} \"{}\"", what, path));
-  error.code = ErrorCode::bad_input;
-  return error;
-}
-
 Result<std::string> read_small_file(std::string_view what, const std::string& path) {
   constexpr std::size_t max_bytes = 16 << 20;
-  const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return unreadable(what, path);
-  std::string text;
-  std::array<char, 4096> piece;
-  while (text.size() <= max_bytes) {
-    const ssize_t size = ::read(file.get(), piece.data(), piece.size());
-    if (size == 0) return text;
-    if (size > 0) text.append(piece.data(), size);
-    if (size < 0 && errno != EINTR) return unreadable(what, path);
+  std::optional<std::string> text = read_start(path, max_bytes);
+  if (!text) {
+    return Error{ErrorCode::bad_input,
+                 errno_error(fmt::format("cannot read the {} \"{}\"", what, path)).message};
   }
+  if (text->size() <= max_bytes) return *std::move(text);
   return make_error(ErrorCode::bad_input, "the {} \"{}\" is too large to be one", what, path);
 }
 

@@ -89,7 +89,7 @@ void Courier::start() {
                  .options = terms_.options,
                  .scope = scope_,
                  .simulated = {{.clock = [this] { return world_.now(); },
-                                .seed = static_cast<std::uint32_t>(world_.dice.roll())}}};
+                                .seed = static_cast<std::uint32_t>(world_.dice.next())}}};
   plan.on_dead_letter = [this](const Publication& dead) {
     world_.note("seen: dead letter", world_.model.index_of(dead.position));
   };

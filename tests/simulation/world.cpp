@@ -52,7 +52,7 @@ void World::note(std::string_view what, std::optional<Index> event) {
   ++tally_[what];
   const auto elapsed = static_cast<std::uint64_t>((now().steady - began_).count());
   digest_ =
-      Dice(digest_ + std::hash<std::string_view>()(what) + event.value_or(0) + elapsed).roll();
+      Dice(digest_ + std::hash<std::string_view>()(what) + event.value_or(0) + elapsed).next();
   if (!is_traced_) return;
   fmt::print("{:12.6f}  {}\n", static_cast<double>(elapsed) / 1e9, describe(what, event));
 }

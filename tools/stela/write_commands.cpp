@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "base/errors.hpp"
+#include "base/read_start.hpp"
 #include "commands.hpp"
 #include "operations/append.hpp"
 #include "operations/import/import.hpp"
@@ -13,17 +14,11 @@ namespace stela::cli {
 namespace {
 
 Result<std::string> read_payload_from_stdin() {
-  std::string data;
-  std::array<char, 64 << 10> chunk;
-  while (const ssize_t size = ::read(STDIN_FILENO, chunk.data(), chunk.size())) {
-    if (size < 0) return errno_error("cannot read standard input");
-    data.append(chunk.data(), size);
-    if (data.size() > limits::payload_bytes) {
-      return make_error(ErrorCode::limit_exceeded,
-                        "the payload has more bytes than the limit of {}", limits::payload_bytes);
-    }
-  }
-  return data;
+  std::optional<std::string> data = read_start(STDIN_FILENO, limits::payload_bytes);
+  if (!data) return errno_error("cannot read standard input");
+  if (data->size() <= limits::payload_bytes) return *std::move(data);
+  return make_error(ErrorCode::limit_exceeded, "the payload has more bytes than the limit of {}",
+                    limits::payload_bytes);
 }
 
 std::string describe(const ImportSummary& summary) {

@@ -1,10 +1,10 @@
 #include "operations/config/document.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <sstream>
 
 #include "base/errors.hpp"
+#include "base/read_start.hpp"
 
 // toml++ asserts what a file such as "[(" breaks, though it goes on to report the mistake. With
 // NDEBUG it would let the compiler assume those assertions.
@@ -33,14 +33,9 @@ constexpr std::ptrdiff_t most_dots = 10'000;
 constexpr int deepest = 8;
 
 Result<std::string> read_text(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string text(most_bytes + 1, '\0');
-  file.read(text.data(), std::ssize(text));
-  if (!file.is_open() || file.bad()) {
-    return Error{ErrorCode::bad_input, errno_error("cannot read " + path).message};
-  }
-  text.resize(file.gcount());
-  if (text.size() <= most_bytes && std::ranges::count(text, '.') <= most_dots) return text;
+  const std::optional<std::string> text = read_start(path, most_bytes);
+  if (!text) return Error{ErrorCode::bad_input, errno_error("cannot read " + path).message};
+  if (text->size() <= most_bytes && std::ranges::count(*text, '.') <= most_dots) return *text;
   return make_error(ErrorCode::limit_exceeded,
                     "{} is too large: a configuration may have {} bytes, and {} dots among them",
                     path, most_bytes, most_dots);

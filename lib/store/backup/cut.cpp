@@ -53,10 +53,7 @@ Result<Position> last_position_that(Position highest, auto holds) {
 }
 
 Result<Position> position_at(const View& view, Time time) {
-  RunCursor runs(view.database, Access::keyed);
-  return last_position_that(view.last, [&](Position position) -> Result<bool> {
-    return STELA_TRY(runs.at(position))->head.commit_time <= time;
-  });
+  return time == Time::max() ? view.last : last_committed_before(view, time + Time::duration(1));
 }
 
 Result<void> check_ends_commit(const View& view, Position position) {
