@@ -6,11 +6,11 @@
 
 #include "base/guarded.hpp"
 #include "operations/json_object.hpp"
+#include "operations/observe/status.hpp"
 #include "operations/operation.hpp"
 #include "operations/report.hpp"
 #include "operations/socket/ask_or_open.hpp"
 #include "operations/socket/ask_or_read.hpp"
-#include "operations/status.hpp"
 #include "store/audit.hpp"
 #include "store/companion.hpp"
 

@@ -7,9 +7,9 @@
 #include <stela/store/audit.hpp>
 #include <stela/store/store.hpp>
 
-#include "operations/diagnosis.hpp"
 #include "operations/import/summary.hpp"
-#include "operations/status.hpp"
+#include "operations/observe/diagnosis.hpp"
+#include "operations/observe/status.hpp"
 
 // What operations report, each as one line of JSON. Scripts rely on the names.
 namespace stela {

@@ -10,7 +10,7 @@
 #include <stela/store/tracing.hpp>
 
 #include "cli/cli.hpp"
-#include "operations/diagnosis.hpp"
+#include "operations/observe/diagnosis.hpp"
 #include "relay/fixture.hpp"
 #include "store/audit.hpp"
 

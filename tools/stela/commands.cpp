@@ -1,7 +1,7 @@
 #include "commands.hpp"
 
+#include "declaration.hpp"
 #include "help.hpp"
-#include "operator_commands.hpp"
 
 namespace stela::cli {
 namespace {

@@ -9,8 +9,8 @@
 #include <stela/store/store.hpp>
 
 #include "invocation.hpp"
+#include "operations/browse/query.hpp"
 #include "operations/import/options.hpp"
-#include "operations/query.hpp"
 #include "operations/schemas.hpp"
 
 namespace stela::cli {

@@ -132,8 +132,10 @@ void declare_commands(Syntax program);
 // Each is in the file of its commands.
 void declare_backups(Syntax program);
 void declare_metrics(Syntax program);
+void declare_outbox(Syntax program);
 void declare_removal(Syntax program);
 void declare_run(Syntax program);
 void declare_serve(Syntax program);
+void declare_status(Syntax program);
 
 }  // namespace stela::cli

@@ -1,7 +1,7 @@
 #include <stela/transport/url.hpp>
 
+#include "declaration.hpp"
 #include "help.hpp"
-#include "operator_commands.hpp"
 #include "table.hpp"
 
 namespace stela::cli {

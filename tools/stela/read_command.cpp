@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "base/time_text.hpp"
 #include "commands.hpp"
-#include "operations/export.hpp"
+#include "operations/browse/export.hpp"
 #include "signals.hpp"
 #include "table.hpp"
 

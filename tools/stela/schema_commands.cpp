@@ -4,8 +4,8 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "commands.hpp"
+#include "operations/groups/schema_addition.hpp"
 #include "operations/json_object.hpp"
-#include "operations/schema_addition.hpp"
 #include "schema/schema_text.hpp"
 #include "table.hpp"
 

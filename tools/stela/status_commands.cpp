@@ -1,10 +1,10 @@
 #include <sstream>
 
 #include "base/time_text.hpp"
+#include "declaration.hpp"
 #include "help.hpp"
 #include "operations/json_object.hpp"
 #include "operations/reports.hpp"
-#include "operator_commands.hpp"
 #include "table.hpp"
 
 namespace stela::cli {

@@ -3,7 +3,7 @@
 #include "base/errors.hpp"
 #include "base/read_start.hpp"
 #include "commands.hpp"
-#include "operations/append.hpp"
+#include "operations/groups/append.hpp"
 #include "operations/import/import.hpp"
 #include "operations/import/piece_sender.hpp"
 #include "operations/reports.hpp"

@@ -1,5 +1,5 @@
 #include "base/errors.hpp"
-#include "operations/diagnosis.hpp"
+#include "operations/observe/diagnosis.hpp"
 #include "operations/observe/observation.hpp"
 #include "store/tenancy.hpp"
 

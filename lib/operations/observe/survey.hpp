@@ -3,7 +3,7 @@
 #include <chrono>
 #include <memory>
 
-#include "operations/status.hpp"
+#include "operations/observe/status.hpp"
 #include "store/commit/disk_guard.hpp"
 
 namespace stela {

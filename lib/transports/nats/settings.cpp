@@ -122,7 +122,7 @@ Result<void> set_tls(natsOptions* config, const Tls& tls) {
                                                    tls.key_file.c_str()));
 }
 
-Result<void> check_token(std::string_view what, const std::string& name) {
+Result<void> check_one_word(std::string_view what, const std::string& name) {
   if (name.empty()) return {};
   STELA_TRY(check_name(what, name));
   if (name.find_first_of(" .*>/\\") == std::string::npos) return {};
@@ -156,8 +156,8 @@ Result<void> check_subject(std::string_view subject, Wildcards wildcards) {
 Result<Config> make_config(const Target& target) {
   const NatsOptions& options = target.options;
   STELA_TRY(check_common_options(options));
-  STELA_TRY(check_token("JetStream stream's name", options.create_stream));
-  STELA_TRY(check_token("JetStream domain", options.domain));
+  STELA_TRY(check_one_word("JetStream stream's name", options.create_stream));
+  STELA_TRY(check_one_word("JetStream domain", options.domain));
   if (options.max_unacknowledged == 0 || options.max_unacknowledged > 60'000) {
     return make_error(ErrorCode::bad_input, "max_unacknowledged must be from 1 to 60000");
   }

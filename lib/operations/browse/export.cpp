@@ -1,4 +1,4 @@
-#include "operations/export.hpp"
+#include "operations/browse/export.hpp"
 
 #include <absl/strings/escaping.h>
 

@@ -1,4 +1,4 @@
-#include "operations/diagnosis.hpp"
+#include "operations/observe/diagnosis.hpp"
 
 #include <algorithm>
 #include <iterator>

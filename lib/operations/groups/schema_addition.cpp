@@ -1,4 +1,4 @@
-#include "operations/schema_addition.hpp"
+#include "operations/groups/schema_addition.hpp"
 
 #include <array>
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "operations/status.hpp"
+#include "operations/observe/status.hpp"
 
 namespace stela {
 

@@ -2,11 +2,11 @@
 
 #include <stela/relay/relay.hpp>
 
-#include "operations/event_page.hpp"
+#include "operations/browse/event_page.hpp"
+#include "operations/browse/search.hpp"
 #include "operations/operation.hpp"
 #include "operations/reports.hpp"
 #include "operations/schemas.hpp"
-#include "operations/search.hpp"
 #include "schema/schema_text.hpp"
 #include "store/read/stream_pages.hpp"
 

@@ -1,10 +1,10 @@
-#include "operations/event_page.hpp"
+#include "operations/browse/event_page.hpp"
 
 #include <algorithm>
 
 #include <stela/cloudevents/cloudevents.hpp>
 
-#include "operations/export.hpp"
+#include "operations/browse/export.hpp"
 
 namespace stela {
 namespace {

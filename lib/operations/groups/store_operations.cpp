@@ -1,11 +1,11 @@
 #include <stela/store/audit.hpp>
 
-#include "operations/append.hpp"
+#include "operations/groups/append.hpp"
+#include "operations/groups/schema_addition.hpp"
 #include "operations/import/piece_sender.hpp"
 #include "operations/json_object.hpp"
 #include "operations/operation.hpp"
 #include "operations/reports.hpp"
-#include "operations/schema_addition.hpp"
 #include "store/database/compaction.hpp"
 
 namespace stela {

@@ -1,4 +1,4 @@
-#include "operations/query.hpp"
+#include "operations/browse/query.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "operations/status.hpp"
+#include "operations/observe/status.hpp"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "operations/query.hpp"
+#include "operations/browse/query.hpp"
 
 namespace stela {
 

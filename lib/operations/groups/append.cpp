@@ -1,4 +1,4 @@
-#include "operations/append.hpp"
+#include "operations/groups/append.hpp"
 
 #include <set>
 

@@ -1,4 +1,4 @@
-#include "operations/search.hpp"
+#include "operations/browse/search.hpp"
 
 #include <algorithm>
 #include <ranges>
