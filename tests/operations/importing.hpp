@@ -18,7 +18,7 @@ inline ImportOptions by_fields(std::string time = "", std::string id = "") {
 struct Importing {
   Result<ImportSummary> import(std::string_view name, std::string_view text,
                                const ImportOptions& options = by_fields(),
-                               const Progress& progress = {}) const {
+                               const StageProgress& progress = {}) const {
     write_file(files / name, text);
     return STELA_TRY(Import::check(files / name, options)).commit_to(store, progress);
   }
