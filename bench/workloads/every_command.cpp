@@ -106,7 +106,7 @@ void Operator::deliver() {
   outbox("redrive", {}, member("redriven", 1));
   outbox("retarget", {}, {R"("retargeted":true)"});
   outbox("remove", {}, {R"("removed":true)"});
-  time_json("audit", {"audit", store_}, {R"("action":"remove")"});
+  time_json("audit", {"audit", store_, "--limit", "1"}, {R"("action":"remove")"});
 
   const std::string url = "file:" + path("sent");
   time_json("relay_all", {"relay", store_, "--to", url, "--drain"},
