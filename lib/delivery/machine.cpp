@@ -189,7 +189,7 @@ void Machine::report(Moment now) {
 // A backlog is read faster in larger windows. But lanes wait for a window to end, and a failure
 // wastes the rest of it, so they grow only while all is accepted quickly.
 void Machine::resize_window(Moment now) {
-  constexpr std::size_t most_events = 12'000;
+  constexpr std::size_t most_events = 1000;  // more would leave the processor's cache
   constexpr std::chrono::milliseconds quickly(20);
   if (now.steady - window_planned_ > quickly) {
     window_.max_events = least_window_events_;

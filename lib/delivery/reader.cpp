@@ -43,7 +43,7 @@ Result<void> Reader::read_new_events(Window& window, EventVisitor take) {
     scope_.events.from = window.cursor + 1;
     scope_.events.to = window.through;
     scope_.events.limit = window.max_events;
-    STELA_TRY(store_.read_all(scope_.events, take));
+    STELA_TRY(pass_.read(scope_.events, take));
     return {};
   }
   ReadStream selection = stream_selection(scope_.events.tenant.value_or(""), stream_floor_);

@@ -7,6 +7,7 @@
 #include <stela/store/store.hpp>
 
 #include "delivery/feed.hpp"
+#include "store/paged_pass.hpp"
 
 namespace stela::delivery {
 
@@ -38,6 +39,7 @@ class Reader final : public Feed {
   ReadStream stream_selection(const std::string& tenant, Version from) const;
 
   Store store_;
+  PagedPass pass_{store_};
   Scope scope_;
   Position synced_;
   /// With `scope_.stream`: no event past the cursor has a lower version.

@@ -31,6 +31,7 @@ Result<void> Secondary::refresh() {
   const std::lock_guard lock(mutex_);
   if (closed_) return closed_error();
   const Head head = STELA_TRY(advance());
+  publisher_.note_rewrite();
   publisher_.set_removed(STELA_TRY(Removed::read(*database_)).through);
   publisher_.publish(head);
   return {};

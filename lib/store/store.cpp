@@ -8,6 +8,7 @@
 #include "store/commit/traced_commit.hpp"
 #include "store/engine.hpp"
 #include "store/files/mark.hpp"
+#include "store/paged_pass.hpp"
 #include "store/read/outbox_reads.hpp"
 #include "store/read/row_reads.hpp"
 #include "store/read/stream_reads.hpp"
@@ -128,7 +129,7 @@ Result<void> Store::append_async(std::string_view stream, Expect expect, EventSp
 Result<void> Store::append_async(std::string_view stream, Expect expect, EventSpan events,
                                  std::function<void(Result<Appended>)> done,
                                  const AppendOptions& options) const {
-  auto async = std::make_unique<AsyncRequest>();
+  auto async = STELA_TRY(writer_of(*engine_))->queue().new_async_request();
   STELA_TRY(add_append(*this, async->commit, stream, expect, events, options.context));
   async->done = std::move(done);
   return submit(*engine_, std::move(async), options.durability);
@@ -164,16 +165,21 @@ Result<Version> Store::read(std::string_view stream, const ReadStream& selection
 Result<Position> Store::read_all(EventVisitor visit) const { return read_all({}, visit); }
 
 Result<Position> Store::read_all(const ReadAll& selection, EventVisitor visit) const {
-  return read_as_tenant(*this, selection,
-                        [&](const View& view, const ReadAll& narrowed) -> Result<Position> {
-                          const Publisher& publisher = engine_->publisher();
-                          STELA_TRY(check_not_removed(narrowed, publisher.removed()));
-                          const Position examined =
-                              STELA_TRY(read_outbox(view, narrowed, visit, publisher.removed()));
-                          // Retention may have overtaken the read.
-                          STELA_TRY(check_not_removed(narrowed, publisher.removed()));
-                          return examined;
-                        });
+  return read_all_helped(*this, selection, visit, nullptr);
+}
+
+Result<Position> read_all_helped(const Store& store, const ReadAll& selection, EventVisitor visit,
+                                 PassHelper* helper) {
+  const Publisher& publisher = Engine::of(store).publisher();
+  return read_as_tenant(
+      store, selection, [&](const View& view, const ReadAll& narrowed) -> Result<Position> {
+        STELA_TRY(check_not_removed(narrowed, publisher.removed()));
+        const Position examined =
+            STELA_TRY(read_outbox(view, narrowed, visit, publisher.removed(), helper));
+        // Retention may have overtaken the read.
+        STELA_TRY(check_not_removed(narrowed, publisher.removed()));
+        return examined;
+      });
 }
 
 Result<Version> Store::version(std::string_view stream, std::string_view tenant) const {
@@ -214,9 +220,9 @@ Result<std::optional<std::string>> Store::get(TableName table, std::string_view 
 Result<void> Store::scan(TableName table, KeyRange range, RowVisitor visit) const {
   const std::string_view tenant = STELA_TRY(tenant_of(*this, table));
   return engine_->with_view([&](const View& view) {
-    Cursor cursor = view.database.cursor(Family::tables);
+    RowScan rows(view.database, table.name, tenant, range);
     if (const Writer* writer = engine_->writer()) writer->await_events_of_rows();
-    return scan_rows(cursor, table.name, tenant, range, visit);
+    return rows.visit_all(visit);
   });
 }
 
@@ -262,6 +268,7 @@ Result<void> amend(const Store& store, const Amendment& amendment, const Commit&
   STELA_TRY(rows.check());
   Request request{.commit = &rows, .durability = durability, .amendment = &amendment};
   STELA_TRY(writer_of(Engine::of(store)))->queue().commit(request);
+  Engine::of(store).publisher().note_rewrite();
   return request.error ? Result<void>(*request.error) : Result<void>();
 }
 

@@ -275,6 +275,29 @@ TEST_CASE_METHOD(Erasing, "a relay does not send what it had read before an eras
   CHECK(topic.entries.at(2).event.type == erased_type);
 }
 
+TEST_CASE_METHOD(Erasing, "a relay in a backlog does not send what was fetched ahead of it") {
+  const std::vector filler(1000, event_with(std::string(200, 'x')));
+  for (int batch = 0; batch < 30; ++batch) {
+    store.append(batch == 3 ? "a" : "filler", Expect::any, filler).value();
+  }
+  Topic topic;
+  std::atomic<bool> is_halted = false;
+  topic.answer = [&](const EventView& event) {
+    if (event.position == 1500) {
+      is_halted = true;
+      wait_until([&] { return events_in(store, "a").back().type == erasure_type; });
+    }
+    return Outcome::accepted();
+  };
+  const Relay relay = Relay::start(store, "slow", topic.transport()).value();
+  wait_until([&] { return is_halted.load(); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));  // for the fetching
+  erase(store, {.streams = {"a"}}).value();
+  relay.drain(patiently()).value();
+  const auto is_erased = [](const auto& entry) { return entry.event.type == erased_type; };
+  CHECK(std::ranges::count_if(topic.entries, is_erased) == 1000);
+}
+
 TEST_CASE_METHOD(Erasing, "an erasure that was cut short is finished at the next opening") {
   const std::string stage = GENERATE("erasing", "rewriting files");
   for (int index = 0; index < 3000; ++index) {

@@ -249,3 +249,21 @@ TEST_CASE("tables keep their rows apart and in key order") {
 
 }  // namespace
 }  // namespace stela::testing
+
+TEST_CASE("every stream's version is found in a file whose filter has many parts") {
+  constexpr std::uint64_t streams = 20'000;
+  const TempFolder folder;
+  const Store store = open_store(folder);
+  Commit commit;
+  for (std::uint64_t stream = 0; stream < streams; ++stream) {
+    commit.append("s" + std::to_string(stream), Expect::no_stream,
+                  event_with(std::string(99, 'x')));
+  }
+  store.commit(commit).value();
+  store.compact().value();
+  std::uint64_t found = 0;
+  for (std::uint64_t stream = 0; stream < streams; ++stream) {
+    found += store.version("s" + std::to_string(stream))->value;
+  }
+  CHECK(found == streams);
+}

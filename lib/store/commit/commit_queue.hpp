@@ -27,6 +27,7 @@ class CommitQueue {
   /// Returns once the request has its outcome.
   void commit(Request& request);
 
+  std::unique_ptr<AsyncRequest> new_async_request() { return completions_->new_request(); }
   Result<void> commit_async(std::unique_ptr<AsyncRequest> async);
 
   /// All but the stalls.

@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "base/guarded.hpp"
+#include "base/prefetch.hpp"
 #include "base/thread_name.hpp"
 #include "store/database/memory_plan.hpp"
 
@@ -63,7 +64,41 @@ void Completions::run_callbacks(AsyncRequests& requests) {
       }
     });
   }
+  recycle(requests);
+}
+
+void Completions::recycle(AsyncRequests& requests) {
+  constexpr std::size_t most_spares = 512;
+  constexpr std::size_t most_bytes = 2 << 10;
+  for (auto& async : requests) {
+    if (async->commit.bytes() > most_bytes || async->abandoned ||
+        !std::holds_alternative<AsyncRequest::OnAppended>(async->done)) {
+      async.reset();
+      continue;
+    }
+    async->commit.clear();
+    async->done = {};
+    async->request = {};
+    async->context.reset();
+  }
+  std::unique_lock lock(spare_mutex_);
+  for (auto& async : requests) {
+    if (async && spare_.size() < most_spares) spare_.push_back(std::move(async));
+  }
+  lock.unlock();
   requests.clear();
+}
+
+std::unique_ptr<AsyncRequest> Completions::new_request() {
+  std::unique_lock lock(spare_mutex_);
+  if (spare_.empty()) {
+    lock.unlock();
+    return std::make_unique<AsyncRequest>();
+  }
+  auto request = std::move(spare_.back());
+  spare_.pop_back();
+  if (!spare_.empty()) prefetch_bytes(spare_.back().get(), sizeof(AsyncRequest));
+  return request;
 }
 
 void Completions::run_thread() {

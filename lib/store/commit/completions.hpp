@@ -37,6 +37,9 @@ class Completions : public std::enable_shared_from_this<Completions> {
  public:
   explicit Completions(const StoreOptions& options);
 
+  /// An empty one for an append. Thread-safe.
+  std::unique_ptr<AsyncRequest> new_request();
+
   /// Fails with `busy`. Otherwise the commit counts until its callback is due to run.
   Result<void> admit(const Commit& commit);
 
@@ -49,6 +52,7 @@ class Completions : public std::enable_shared_from_this<Completions> {
  private:
   void hand_to_thread(AsyncRequests requests);
   void run_callbacks(AsyncRequests& requests);
+  void recycle(AsyncRequests& requests);
   void run_thread();
 
   Executor executor_;
@@ -56,6 +60,10 @@ class Completions : public std::enable_shared_from_this<Completions> {
   std::size_t max_bytes_;
   std::atomic<std::size_t> commits_ = 0;
   std::atomic<std::size_t> bytes_ = 0;
+
+  /// Memory that one thread allocates and another frees is slow for both.
+  alignas(64) std::mutex spare_mutex_;
+  AsyncRequests spare_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -55,16 +55,15 @@ Result<void> Conditions::check_rows(const PendingEntry& condition) const {
   ByteReader expected(condition.value);
   const KeyRange range{.prefix = condition.key, .from = expected.text()};
   bool same = true;
-  Cursor cursor = database_.cursor(Family::tables);
-  STELA_TRY(scan_rows(cursor, condition.table, condition.tenant, range,
-                      [&](std::string_view key, std::string_view value) {
-                        if (expected.at_end()) {
-                          same = condition.kind == Kind::rows_start_with;
-                          return false;
-                        }
-                        same = expected.text() == key && expected.text() == value;
-                        return same;
-                      }));
+  RowScan rows(database_, condition.table, condition.tenant, range);
+  STELA_TRY(rows.visit_all([&](std::string_view key, std::string_view value) {
+    if (expected.at_end()) {
+      same = condition.kind == Kind::rows_start_with;
+      return false;
+    }
+    same = expected.text() == key && expected.text() == value;
+    return same;
+  }));
   if (same && expected.at_end()) return {};
   return make_error(ErrorCode::conflict, "the rows of the table {} that start with {} have changed",
                     excerpt(condition.table), excerpt(range.prefix));

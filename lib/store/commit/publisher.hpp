@@ -24,6 +24,10 @@ class Publisher {
   Position removed() const { return removed_.load(); }
   void set_removed(Position through) { removed_ = through.value; }
 
+  /// Rises after stored events may have changed, which outdates copies of them.
+  std::uint64_t rewrites() const { return rewrites_; }
+  void note_rewrite() { ++rewrites_; }
+
   /// See `Store::wait_for`.
   Result<Position> wait_for(Position position, Deadline deadline);
 
@@ -43,6 +47,7 @@ class Publisher {
  private:
   std::atomic<std::uint64_t> position_ = 0;
   std::atomic<std::uint64_t> removed_ = 0;
+  std::atomic<std::uint64_t> rewrites_ = 0;
 
   mutable std::mutex mutex_;
   std::condition_variable moved_;

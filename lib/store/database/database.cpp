@@ -1,5 +1,7 @@
 #include "store/database/database.hpp"
 
+#include <random>
+
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
 
@@ -30,11 +32,20 @@ std::vector<std::string> small_neighbours(const std::vector<rocksdb::SstFileMeta
   return names;
 }
 
+/// A block that enters the cache is unpacked into cold memory, and displaces another. Admitting a
+/// sample spares most loads that, and what is read often gets in all the same.
+bool is_sampled() {
+  constexpr unsigned one_in = 8;
+  thread_local std::minstd_rand random;
+  return random() % one_in == 0;
+}
+
 rocksdb::ReadOptions read_options(Access access) {
+  const bool is_in_stream = access == Access::one_stream || access == Access::whole_stream;
   rocksdb::ReadOptions options;
-  options.fill_cache = access != Access::sweep;
-  options.prefix_same_as_start = access == Access::one_stream;
-  options.total_order_seek = access != Access::one_stream;
+  options.fill_cache = access == Access::whole_stream ? is_sampled() : access != Access::sweep;
+  options.prefix_same_as_start = is_in_stream;
+  options.total_order_seek = !is_in_stream;
   options.ignore_range_deletions = true;  // Stela writes none
   return options;
 }
@@ -101,6 +112,16 @@ Database::~Database() {
 
 Cursor Database::cursor(Family family, Access access) const {
   return Cursor(db_->NewIterator(read_options(access), handle(family)));
+}
+
+Cursor Database::cursor_within(Family family, std::string_view prefix) const {
+  std::string past(prefix.substr(0, prefix.find_last_not_of('\xff') + 1));
+  if (past.empty()) return cursor(family);
+  ++past.back();
+  auto end = std::make_unique<Cursor::Bound>(std::move(past));
+  rocksdb::ReadOptions options = read_options(Access::keyed);
+  options.iterate_upper_bound = &end->key;
+  return Cursor(db_->NewIterator(options, handle(family)), std::move(end));
 }
 
 Result<std::vector<Cursor>> Database::sweeps(std::initializer_list<Family> families) const {

@@ -34,7 +34,16 @@ class Tidier;
 /// tells the end from a failure.
 class Cursor {
  public:
-  explicit Cursor(rocksdb::Iterator* iterator) : iterator_(iterator) {}
+  /// A key that an iterator refers to.
+  struct Bound {
+    explicit Bound(std::string text) : bytes(std::move(text)) {}
+
+    std::string bytes;
+    rocksdb::Slice key{bytes};
+  };
+
+  explicit Cursor(rocksdb::Iterator* iterator, std::unique_ptr<Bound> end = {})
+      : end_(std::move(end)), iterator_(iterator) {}
 
   void seek(std::string_view key) { iterator_->Seek(key); }
   void seek_at_or_before(std::string_view key) { iterator_->SeekForPrev(key); }
@@ -49,13 +58,15 @@ class Cursor {
   Result<void> status() const { return checked(iterator_->status()); }
 
  private:
+  std::unique_ptr<Bound> end_;
   std::unique_ptr<rocksdb::Iterator> iterator_;
 };
 
 enum class Access {
-  keyed,       ///< A few keys, which are worth caching.
-  sweep,       ///< A long pass, which should not displace what is cached.
-  one_stream,  ///< In `streams`: only keys of the stream sought, with the help of filters.
+  keyed,         ///< A few keys, which are worth caching.
+  sweep,         ///< A long pass, which should not displace what is cached.
+  one_stream,    ///< In `streams`: only keys of the stream sought, with the help of filters.
+  whole_stream,  ///< The same for many records, which are cached only if they are read often.
 };
 
 /// What a write does about the log.
@@ -79,6 +90,9 @@ class Database {
   ~Database();
 
   Cursor cursor(Family family, Access access = Access::keyed) const;
+  /// It ends with the keys that start with `prefix`, and so steps through no deleted ones past
+  /// them.
+  Cursor cursor_within(Family family, std::string_view prefix) const;
   /// One for each of `families`, for long passes. All see the same state.
   Result<std::vector<Cursor>> sweeps(std::initializer_list<Family> families) const;
   Result<std::optional<std::string>> get(Family family, std::string_view key) const;

@@ -102,6 +102,9 @@ rocksdb::ColumnFamilyOptions family_options(const std::shared_ptr<rocksdb::Cache
   if (filter != Filter::none) {
     table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
     table.partition_filters = true;
+    // With whole keys in the index, RocksDB 7 can take the wrong filter for a backward seek.
+    table.index_shortening =
+        rocksdb::BlockBasedTableOptions::IndexShorteningMode::kShortenSeparators;
     table.whole_key_filtering = filter == Filter::whole_key;
   }
 

@@ -3,7 +3,7 @@
 #include "base/errors.hpp"
 #include "store/read/event_filter.hpp"
 #include "store/read/index_search.hpp"
-#include "store/read/read_ahead.hpp"
+#include "store/read/pass_helper.hpp"
 
 namespace stela {
 namespace {
@@ -22,66 +22,48 @@ Result<Position> first_committed_from(RunCursor& runs, Time time, Position low, 
   return std::min(low, last + 1);
 }
 
-/// Finds runs for one read, and gets help from a second thread once the read proves to be long.
+/// Finds the runs for one read.
 class RunSource {
  public:
-  /// With `last_is_wanted`, the read is unlikely to stop sooner, so help starts at once.
-  RunSource(const Database& database, Access access, Position last, bool last_is_wanted)
-      : database_(database),
-        access_(access),
-        last_(last),
-        bytes_before_help_(last_is_wanted ? 0 : 2 * long_read_bytes) {}
+  /// `lasting` helps with a pass of several reads. Without it, this read gets a helper of its own.
+  RunSource(const View& view, const ReadAll& selection, const EventFilter<Position>& filter,
+            PassHelper* lasting)
+      : database_(view.database), helper_(lasting), last_(view.last) {
+    constexpr std::uint64_t few_events = 64;
+    if (filter.highest() < filter.lowest() + few_events) access_ = Access::keyed;
+    if (lasting != nullptr) return;
+    const bool ends_at_limit = filter.forward() && !filter.is_selective() &&
+                               selection.limit <= filter.highest().value - filter.lowest().value;
+    last_ = ends_at_limit ? filter.lowest() + selection.limit - 1 : filter.highest();
+    helper_ = &own_helper_.emplace([this] { return lender(); }, ends_at_limit);
+  }
+  RunSource(const RunSource&) = delete;
+  RunSource& operator=(const RunSource&) = delete;
 
   Result<const Run*> at(Position position) {
-    if (position != next_) {
-      ahead_.reset();
-      consecutive_events_ = consecutive_bytes_ = 0;
+    const Run* run = helper_->fetched(position, last_);
+    if (run == nullptr) {
+      if (!cursor_) cursor_.emplace(database_, access_);
+      run = STELA_TRY(cursor_->at(position));
     }
-    if (!ahead_ && consecutive_bytes_ > bytes_before_help_) consider_reading_ahead(position);
-    const Run* run = ahead_ ? ahead_->at(position) : nullptr;
-    if (!cursor_) cursor_.emplace(database_, access_);
-    if (run == nullptr) run = STELA_TRY(cursor_->at(position));
-    next_ = run->head.position + 1;
-    consecutive_events_ += next_.value - run->first.value;
-    consecutive_bytes_ += run->segments.size();
+    helper_->note(*run);
     return run;
   }
 
  private:
-  static constexpr std::uint64_t long_read_bytes = 2 << 20;
-  static constexpr std::uint64_t slice_bytes = 400 << 10;
-
-  void consider_reading_ahead(Position position) {
-    static const bool has_second_core = std::thread::hardware_concurrency() > 1;
-    // A gap has many events in a few bytes.
-    const auto event_bytes = std::max<std::uint64_t>(consecutive_bytes_ / consecutive_events_, 1);
-    if (has_second_core && event_bytes < slice_bytes &&
-        last_ > position + long_read_bytes / event_bytes) {
-      ahead_ = std::make_unique<ReadAhead>(database_, position, last_, slice_bytes / event_bytes);
-    }
+  ReadAhead::Lender lender() const {
+    return [cursor = std::make_shared<RunCursor>(database_, Access::sweep)](
+               Visitor<RunCursor&> use) { use(*cursor); };
   }
 
   const Database& database_;
-  Access access_;
+  Access access_ = Access::sweep;
   /// A read by tag may need none.
   std::optional<RunCursor> cursor_;
+  std::optional<PassHelper> own_helper_;
+  PassHelper* helper_;
   Position last_;
-  std::uint64_t bytes_before_help_;
-  Position next_;
-  std::uint64_t consecutive_events_ = 0;
-  std::uint64_t consecutive_bytes_ = 0;
-  std::unique_ptr<ReadAhead> ahead_;
 };
-
-RunSource runs_for(const View& view, const ReadAll& selection,
-                   const EventFilter<Position>& filter) {
-  constexpr std::uint64_t few_events = 64;
-  const bool is_lookup = filter.highest() < filter.lowest() + few_events;
-  const bool ends_at_limit = filter.forward() && !filter.is_selective() &&
-                             selection.limit <= filter.highest().value - filter.lowest().value;
-  return {view.database, is_lookup ? Access::keyed : Access::sweep,
-          ends_at_limit ? filter.lowest() + selection.limit - 1 : filter.highest(), ends_at_limit};
-}
 
 // These offer a record's events, and return where the read goes on, if it does.
 
@@ -118,13 +100,13 @@ Result<std::optional<Position>> offer_run(const Run& run, EventDecoder& decoder,
 }  // namespace
 
 Result<Position> read_outbox(const View& view, const ReadAll& selection, EventVisitor visit,
-                             Position removed) {
+                             Position removed, PassHelper* helper) {
   EventFilter<Position> filter(selection, visit, view.last);
   filter.raise_lowest(std::min(removed, filter.highest()) + 1);
   const bool forward = filter.forward();
   if (filter.wants_nothing()) return forward ? filter.lowest() - 1 : filter.highest() + 1;
 
-  RunSource runs = runs_for(view, selection, filter);
+  RunSource runs(view, selection, filter, helper);
   IndexSearch search(view.database, selection);
   EventDecoder decoder(view.identity);
   Position wanted = forward ? filter.lowest() : filter.highest();

@@ -11,10 +11,12 @@
 // Reads of the `outbox` family, which has every event in position order.
 namespace stela {
 
+class PassHelper;
+
 /// See `Store::read_all`, but it passes over removed events. Knowing that all up to `removed` are
 /// gone saves stepping through their deleted keys.
 Result<Position> read_outbox(const View& view, const ReadAll& selection, EventVisitor visit,
-                             Position removed = {});
+                             Position removed = {}, PassHelper* helper = nullptr);
 
 /// The last position of the commit that holds `position`, which the view must have.
 Result<Position> end_of_commit(const View& view, Position position);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <span>
 #include <string>
@@ -16,12 +17,18 @@ namespace stela {
 /// thread. The range is cut into slices, and whichever thread is free fetches the next one.
 class ReadAhead {
  public:
+  /// Lends a cursor for the fetching of one slice, if it can. Each thread has its own lender.
+  using Lender = std::function<void(Visitor<RunCursor&>)>;
+
   /// `slice_events` should come to a few hundred kilobytes.
-  ReadAhead(const Database& database, Position first, Position last, std::uint64_t slice_events);
+  ReadAhead(Lender callers, Lender helpers, Position first, Position last,
+            std::uint64_t slice_events);
   ~ReadAhead();
 
-  /// The run that holds `position`, valid until the next call, which must be for a later position.
-  /// Null if it was not fetched, because of its size or an error: the caller then reads it itself.
+  Position last() const { return last_; }
+
+  /// The run that holds `position`, valid until the next call. Null if it was not fetched, because
+  /// of its size or an error: the caller then reads it itself.
   const Run* at(Position position);
 
  private:
@@ -29,20 +36,21 @@ class ReadAhead {
     bool ready = false;
     std::vector<Run> runs;
     std::string bytes;
+
+    void fill(RunCursor& cursor, Position first, Position last);
   };
 
   Slice& slice(std::uint64_t number) { return slices_[number % slices_.size()]; }
   bool can_claim() const;
-  void fetch_next(std::unique_lock<std::mutex>& lock, RunCursor& cursor);
-  void run_thread();
+  void fetch_next(std::unique_lock<std::mutex>& lock, const Lender& lend);
+  void run_thread(const Lender& lend);
 
-  const Database& database_;
   Position first_;
   Position last_;
   std::uint64_t slice_events_;
 
   // The caller's.
-  RunCursor cursor_;
+  Lender lend_;
   std::span<const Run> runs_;
 
   std::mutex mutex_;

@@ -8,16 +8,27 @@
 
 namespace stela {
 
-/// Visits one tenant's rows through a cursor on `tables`.
-inline Result<void> scan_rows(Cursor& cursor, std::string_view table, std::string_view tenant,
-                              KeyRange range, RowVisitor visit) {
-  const std::string prefix = row_key(table, tenant, range.prefix);
-  const std::size_t key_start = prefix.size() - range.prefix.size();
-  cursor.seek(std::max(prefix, row_key(table, tenant, range.from)));
-  while (cursor.is_in(prefix) && visit(cursor.key().substr(key_start), cursor.value())) {
-    cursor.next();
+/// One tenant's rows in a range, as they were when this was made.
+class RowScan {
+ public:
+  RowScan(const Database& database, std::string_view table, std::string_view tenant, KeyRange range)
+      : prefix_(row_key(table, tenant, range.prefix)),
+        key_start_(prefix_.size() - range.prefix.size()),
+        cursor_(database.cursor_within(Family::tables, prefix_)) {
+    cursor_.seek(std::max(prefix_, row_key(table, tenant, range.from)));
   }
-  return cursor.status();
-}
+
+  Result<void> visit_all(RowVisitor visit) {
+    while (cursor_.is_in(prefix_) && visit(cursor_.key().substr(key_start_), cursor_.value())) {
+      cursor_.next();
+    }
+    return cursor_.status();
+  }
+
+ private:
+  std::string prefix_;
+  std::size_t key_start_;
+  Cursor cursor_;
+};
 
 }  // namespace stela

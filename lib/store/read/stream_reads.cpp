@@ -113,7 +113,7 @@ Result<Version> read_stream(const View& view, std::string_view stream, const Rea
   EventFilter<Version> filter(selection, visit, UINT64_MAX);
   if (filter.wants_nothing()) return Version(0);
 
-  Cursor cursor = view.database.cursor(Family::streams, Access::one_stream);
+  Cursor cursor = view.database.cursor(Family::streams, Access::whole_stream);
   StreamCursor records(cursor, name);
   const Segment& segment = records.segment();
   EventDecoder decoder(view.identity);
