@@ -199,6 +199,8 @@ Result<Digest> copy_file(const FileDescriptor& source, const std::string& source
     if (::sync_file_range(copy.get(), from, 0, write_and_wait) != 0 && errno != ENOSYS) {
       return failure("write", path);
     }
+    // A copy should not push the store's own files out of memory.
+    ::posix_fadvise(copy.get(), 0, 0, POSIX_FADV_DONTNEED);
     return {};
   };
   const Digest digest = STELA_TRY(digest_pieces(source, source_path, meter, write));

@@ -14,7 +14,7 @@
 namespace stela::backup {
 namespace {
 
-/// Offers the processor at each read.
+/// Offers the processor at each read, and leaves nothing that it has read in the page cache.
 class YieldingFiles final : public rocksdb::FileSystemWrapper {
  public:
   YieldingFiles() : FileSystemWrapper(Default()) {}
@@ -39,6 +39,7 @@ class YieldingFiles final : public rocksdb::FileSystemWrapper {
                            const rocksdb::IOOptions& options, rocksdb::Slice* result, char* scratch,
                            rocksdb::IODebugContext* debug) const override {
       give_way_.offer();
+      if (offset > 0) target()->InvalidateCache(0, offset).PermitUncheckedError();
       return target()->Read(offset, size, options, result, scratch, debug);
     }
 
