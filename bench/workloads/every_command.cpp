@@ -114,9 +114,9 @@ void Operator::deliver() {
   check_count("events relayed", count_lines(path("sent")), shape_.events());
   std::filesystem::remove(path("sent"));
   time_json("replay_stream", {"replay", store_, "--to", url, "--stream", stream_name(0)},
-            member("events", shape_.events_per_stream));
+            member("delivered", shape_.events_per_stream));
   time_json("replay_dry_run", {"replay", store_, "--to", url, "--dry-run"},
-            member("events", shape_.events()));
+            member("delivered", shape_.events()));
 }
 
 void Operator::copy() {

@@ -314,7 +314,7 @@ TEST_CASE_METHOD(Damaged, "repair repeats an erasure whose purge was cut short")
     flush(store);
   });
   for (const char* family : {"outbox", "streams"}) fs::remove(tables[family].back());
-  repair_with_loss();
+  std::ignore = repair_with_loss();
   CHECK(events_in(open_at(path), "ann").at(0).type == erased_type);
   for (const auto& [name, bytes] : files_in(path)) CHECK(bytes.find("secret") == std::string::npos);
 }

@@ -249,7 +249,7 @@ TEST_CASE_METHOD(Configured, "a failed start leaves nothing running") {
     relays.third = {{ to = "file:HERE/third", start = 3 }})",
                                        port.address());
   const auto start = [&] { return Services::start(store, load(text, billing).value()); };
-  Relay::start(store, "second", file_transport(folder / "elsewhere")).value();
+  Relay::start(store, "second", file_transport(folder / "elsewhere"))->stop().value();
   const Texts found = mistakes(start());
   REQUIRE(found.size() == 2);
   CHECK_THAT(found[0], Catch::StartsWith("4: relays.second: ") && Contains("retarget"));

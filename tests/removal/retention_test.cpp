@@ -104,7 +104,7 @@ TEST_CASE_METHOD(RelayFixture, "a relay that starts during a truncation misses n
   const auto start_midway = [&](std::string_view, double fraction) {
     if (fraction > 0.3 && Outbox::names(store)->empty()) {
       transport->answer_with([](auto&&...) { return Outcome::unavailable("down"); });
-      start();
+      start().stop().value();
     }
   };
   const Truncated truncated = truncate(store, everything, {.progress = start_midway}).value();

@@ -1,5 +1,6 @@
 #include "console.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -47,6 +48,14 @@ Letter take_letter(std::string_view& text) {
   return letter;
 }
 
+/// Takes the printable ASCII at the start of `text`, which is most of any text.
+std::string_view take_plain(std::string_view& text) {
+  const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~'; };
+  const std::string_view plain(text.begin(), std::ranges::find_if_not(text, is_plain));
+  text.remove_prefix(plain.size());
+  return plain;
+}
+
 /// These reverse the text that follows them.
 bool is_direction_control(std::wint_t code) {
   return (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
@@ -72,8 +81,8 @@ void write_to_stderr(std::string_view prefix, std::string_view message) {
 }  // namespace
 
 std::string printable(std::string_view text) {
-  std::string shown;
-  while (!text.empty()) {
+  std::string shown(take_plain(text));
+  for (; !text.empty(); shown += take_plain(text)) {
     const auto [code, bytes] = take_letter(text);
     if (code == '\n' || code == '\r' || code == '\t') {
       shown += code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t";
@@ -89,7 +98,7 @@ std::string printable(std::string_view text) {
 }
 
 std::size_t display_width(std::string_view text) {
-  std::size_t width = 0;
+  std::size_t width = take_plain(text).size();
   while (!text.empty()) width += std::abs(::wcwidth(static_cast<wchar_t>(take_letter(text).code)));
   return width;
 }

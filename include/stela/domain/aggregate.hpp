@@ -81,8 +81,8 @@ class AggregateRoot {
   AggregateRoot() = default;
   // A copy belongs to no stream.
   AggregateRoot(const AggregateRoot& /*other*/) noexcept {}
-  AggregateRoot& operator=(
-      const AggregateRoot& /*other*/) noexcept {  // NOLINT(bugprone-unhandled-self-assignment)
+  AggregateRoot& operator=(  // NOLINT(bugprone-unhandled-self-assignment)
+      const AggregateRoot& /*other*/) noexcept {
     return *this;
   }
   friend bool operator==(const AggregateRoot&, const AggregateRoot&) { return true; }
