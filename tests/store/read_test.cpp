@@ -247,9 +247,6 @@ TEST_CASE("tables keep their rows apart and in key order") {
   CHECK(rows({.from = "b2"}) == "b2=2 c=3 ");
 }
 
-}  // namespace
-}  // namespace stela::testing
-
 TEST_CASE("every stream's version is found in a file whose filter has many parts") {
   constexpr std::uint64_t streams = 20'000;
   const TempFolder folder;
@@ -267,3 +264,6 @@ TEST_CASE("every stream's version is found in a file whose filter has many parts
   }
   CHECK(found == streams);
 }
+
+}  // namespace
+}  // namespace stela::testing
