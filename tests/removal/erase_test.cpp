@@ -283,7 +283,7 @@ TEST_CASE_METHOD(Erasing, "a relay in a backlog does not send what was fetched a
   Topic topic;
   std::atomic<bool> is_halted = false;
   topic.answer = [&](const EventView& event) {
-    if (event.position == 1500) {
+    if (event.position == 2000) {  // a window ends here, so the next read follows on
       is_halted = true;
       wait_until([&] { return events_in(store, "a").back().type == erasure_type; });
     }
