@@ -5,6 +5,7 @@
 
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/json_parser.hpp"
 #include "base/strings.hpp"

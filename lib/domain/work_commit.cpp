@@ -2,6 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/guarded.hpp"
 #include "base/scopes.hpp"

@@ -1,6 +1,7 @@
 #include "operations/json_object.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/json_writer.hpp"
 #include "base/time_text.hpp"

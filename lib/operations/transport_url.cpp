@@ -1,6 +1,7 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <stela/transport/url.hpp>
 

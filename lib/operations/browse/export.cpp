@@ -29,12 +29,12 @@ Result<void> Export::append(std::string& out, const EventView& event) {
   attributes_.assign(event.attributes.begin(), event.attributes.end());
   std::uint64_t& written = written_[{std::string(event.type), event.schema_version}];
   if (std::exchange(written, entry->edition) != entry->edition) {
-    absl::Base64Escape(entry->row, &schemas_);
+    schemas_ = absl::Base64Escape(entry->row);
     attributes_.push_back({schemas_attribute, schemas_});
   }
   const Result<EventView> json = catalog_.as_json(event);
   if (json) {
-    absl::Base64Escape(to_absl(event.data), &bytes_);
+    bytes_ = absl::Base64Escape(to_absl(event.data));
     attributes_.push_back({bytes_attribute, bytes_});
   }
   EventView shown = json.value_or(event);

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <stela/follow/follow.hpp>
 #include <stela/operations/config.hpp>

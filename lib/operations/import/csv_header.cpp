@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -52,9 +53,8 @@ Candidate read_candidate(std::string_view text, std::size_t offset, char separat
   CsvReader reader({.separator = separator, .padded = true});
   Candidate candidate{.header = {.dialect = {.separator = separator}}, .offset = offset};
   CsvHeader& header = candidate.header;
-  for (const std::string_view cell : reader.take_row(rest).value_or({})) {
-    header.names.emplace_back(trimmed(cell));
-  }
+  const CsvReader::Cells cells = reader.take_row(rest).value_or({});
+  for (const std::string_view cell : cells) header.names.emplace_back(trimmed(cell));
   const std::string_view row = start.substr(0, start.size() - rest.size());
   header.end = offset + row.size();
   header.dialect.padded = row.find(std::string{separator, ' '}) == row.find(separator);

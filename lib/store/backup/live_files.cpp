@@ -9,6 +9,7 @@
 
 #include "base/errors.hpp"
 #include "store/database/give_way.hpp"
+#include "store/database/releases.hpp"
 #include "store/files/folder.hpp"
 
 namespace stela::backup {
@@ -109,7 +110,7 @@ Result<void> LiveFiles::open(Table& table) const {
 
 void LiveFiles::allow_deletions() {
   if (!std::exchange(holds_deletions_, false)) return;
-  database_.rocks().EnableFileDeletions(/*force=*/false).PermitUncheckedError();
+  releases::enable_file_deletions(database_.rocks()).PermitUncheckedError();
 }
 
 Result<void> check_table_file(const std::string& path) {

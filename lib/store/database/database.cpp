@@ -6,6 +6,7 @@
 #include <rocksdb/env.h>
 
 #include "base/errors.hpp"
+#include "store/database/releases.hpp"
 #include "store/database/stall_watch.hpp"
 #include "store/database/stream_memtable.hpp"
 #include "store/database/tidier.hpp"
@@ -78,7 +79,7 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role
   options.listeners.push_back(database->tidier_);
   options.listeners.push_back(database->stall_watch_);
 
-  rocksdb::DB* db = nullptr;
+  releases::Opened db{};
   rocksdb::Status status;
   if (role == Role::secondary) {
     options.max_open_files = -1;  // they are all pinned anyway
@@ -87,7 +88,7 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role
   } else {
     status = rocksdb::DB::Open(options, folder, families, &database->handles_, &db);
   }
-  database->db_.reset(db);
+  database->db_ = std::unique_ptr<rocksdb::DB>(std::exchange(db, nullptr));
   // This is all that RocksDB says, whatever keeps it from opening that file.
   if (status.IsInvalidArgument() && status.ToString().find("Direct I/O") != std::string::npos) {
     return make_error(ErrorCode::io, "cannot open {}/CURRENT", folder);
@@ -97,7 +98,7 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role
     return Error{ErrorCode::damaged, status.ToString()};
   }
   STELA_TRY(checked(status));
-  if (role != Role::secondary) database->tidier_->start(*db, *database->handle(Family::streams));
+  if (role != Role::secondary) database->tidier_->start(*database->db_, *database->handle(Family::streams));
   return database;
 }
 
@@ -201,7 +202,7 @@ Result<std::set<std::string>> Database::live_file_names() const {
 
 Result<void> Database::delete_unused_files() const {
   STELA_TRY(checked(db_->DisableFileDeletions()));
-  return checked(db_->EnableFileDeletions(/*force=*/false));
+  return checked(releases::enable_file_deletions(*db_));
 }
 
 std::uint64_t Database::table_file_bytes() const {

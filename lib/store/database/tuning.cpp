@@ -8,11 +8,11 @@
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/listener.h>
 #include <rocksdb/table.h>
-#include <rocksdb/version.h>
 
 #include "base/log.hpp"
 #include "store/database/give_way.hpp"
 #include "store/database/memory_plan.hpp"
+#include "store/database/releases.hpp"
 #include "store/database/stream_memtable.hpp"
 
 namespace stela {
@@ -77,9 +77,7 @@ rocksdb::DBOptions database_options(MemoryPlan plan) {
   options.skip_stats_update_on_db_open = true;
   options.db_host_id = "";  // or each table file would name the machine
   options.allow_fallocate = false;
-#if ROCKSDB_MAJOR < 10
-  options.fail_if_options_file_error = false;
-#endif
+  releases::set_passing_options(options);
   // Steady write-back keeps a table file's final sync from holding up the log's.
   options.bytes_per_sync = 1 << 20;
   return options;
@@ -170,7 +168,7 @@ Tuning tune(std::size_t memory_budget) {
 }
 
 bool is_needless_options_file(std::string_view path) {
-  return ROCKSDB_MAJOR < 10 && path.substr(path.rfind('/') + 1).starts_with("OPTIONS-");
+  return releases::can_omit_options_file && path.substr(path.rfind('/') + 1).starts_with("OPTIONS-");
 }
 
 std::shared_ptr<rocksdb::Logger> forwarding_logger(LogLevel failure_level) {

@@ -30,6 +30,7 @@ class UnusableFile final : public rocksdb::FSWritableFile {
   IOStatus Sync(const IOOptions&, IODebugContext*) override { return cause_; }
   IOStatus Close(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
   bool IsSyncThreadSafe() const override { return true; }
+  std::uint64_t GetFileSize(const IOOptions&, IODebugContext*) override { return 0; }
 
  private:
   IOStatus cause_;
@@ -62,6 +63,7 @@ class WriterFiles::LogFile final : public rocksdb::FSWritableFile {
   using FSWritableFile::Append;
   IOStatus Append(const rocksdb::Slice& data, const IOOptions&, IODebugContext*) override {
     writer_->append(data.ToStringView());
+    appended_bytes_ += data.size();
     return IOStatus::OK();
   }
 
@@ -74,10 +76,12 @@ class WriterFiles::LogFile final : public rocksdb::FSWritableFile {
   IOStatus Sync(const IOOptions&, IODebugContext*) override { return writer_->sync(); }
   IOStatus Close(const IOOptions&, IODebugContext*) override { return writer_->write_out(); }
   bool IsSyncThreadSafe() const override { return true; }
+  std::uint64_t GetFileSize(const IOOptions&, IODebugContext*) override { return appended_bytes_; }
 
  private:
   std::shared_ptr<WalWriter> writer_;
   const std::atomic<bool>& sync_follows_;
+  std::uint64_t appended_bytes_ = 0;
 };
 
 Result<std::shared_ptr<WriterFiles>> WriterFiles::open(
