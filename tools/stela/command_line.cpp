@@ -8,10 +8,14 @@
 #include "completion.hpp"
 #include "declaration.hpp"
 #include "help.hpp"
+#include "manual.hpp"
 #include "operations/json_object.hpp"
 
 namespace stela::cli {
 namespace {
+
+constexpr Help manual_help{"manual", "Print the manual page", R"(Example:
+  stela manual | man -l -)"};
 
 /// Such as "stela outbox skip", as far as the arguments were understood.
 std::string command_path(const CLI::App& app) {
@@ -22,12 +26,14 @@ std::string command_path(const CLI::App& app) {
 std::string name_of(const std::string& usage) { return usage.substr(0, usage.find(' ')); }
 
 void outline(const CLI::App& app, const std::string& path, std::vector<Outline>& outlines) {
-  Outline own{.path = path};
+  Outline own{.path = path, .summary = app.get_description(), .examples = app.get_footer()};
   for (const CLI::Option* option : app.get_options()) {
-    const bool takes_value = option->get_items_expected_max() != 0;
-    for (const std::string& name : option->get_lnames()) {
-      own.options.push_back({"--" + name, option->get_description(), takes_value});
-    }
+    Outline::Word word{.name = option->get_name(),
+                       .help = option->get_description(),
+                       .is_required = option->get_required()};
+    if (option->get_items_expected_max() != 0) word.value = option->get_type_name();
+    if (!option->get_snames().empty()) word.short_name = '-' + option->get_snames().front();
+    (option->nonpositional() ? own.options : own.arguments).push_back(std::move(word));
   }
   const auto commands = app.get_subcommands({});
   for (const CLI::App* command : commands) {
@@ -39,12 +45,24 @@ void outline(const CLI::App& app, const std::string& path, std::vector<Outline>&
   }
 }
 
+std::vector<Outline> outlines_of(const CLI::App& app) {
+  std::vector<Outline> outlines;
+  outline(app, app.get_name(), outlines);
+  return outlines;
+}
+
+void declare_manual(Syntax program, const CLI::App& app) {
+  program.command(manual_help, Access::none, [&app](Invocation& call) -> Result<void> {
+    const std::string page = manual_page(outlines_of(app));
+    call.out.line(call.json ? JsonObject().text("page", page).str() : page);
+    return {};
+  });
+}
+
 void declare_completion(Syntax program, const CLI::App& app) {
   const auto shell = std::make_shared<std::string>();
   const auto print = [shell, &app](Invocation& call) -> Result<void> {
-    std::vector<Outline> outlines;
-    outline(app, app.get_name(), outlines);
-    const std::string script = STELA_TRY(completion_script(*shell, outlines));
+    const std::string script = STELA_TRY(completion_script(*shell, outlines_of(app)));
     call.out.line(call.json ? JsonObject().text("script", script).str() : script);
     return {};
   };
@@ -129,6 +147,7 @@ Result<void> run_command_line(int argc, char** argv, Invocation& call) {
   Syntax::Parse parse{call};
   declare_commands({app, parse});
   declare_completion({app, parse}, app);
+  declare_manual({app, parse}, app);
   std::string problem = "a command is missing";
   try {
     app.parse(argc, argv);

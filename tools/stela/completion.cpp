@@ -95,7 +95,7 @@ std::string fish_case(const Outline& outline) {
   }
   for (const auto& option : outline.options) {
     lines += fmt::format("{} -l {}{} -d {}\n", start, option.name.substr(2),
-                         option.takes_value ? " -r" : "", shell_word(option.help));
+                         option.value.empty() ? "" : " -r", shell_word(option.help));
   }
   return lines;
 }

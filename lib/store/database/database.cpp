@@ -98,7 +98,8 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role
     return Error{ErrorCode::damaged, status.ToString()};
   }
   STELA_TRY(checked(status));
-  if (role != Role::secondary) database->tidier_->start(*database->db_, *database->handle(Family::streams));
+  if (role != Role::secondary)
+    database->tidier_->start(*database->db_, *database->handle(Family::streams));
   return database;
 }
 

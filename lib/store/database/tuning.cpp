@@ -168,7 +168,8 @@ Tuning tune(std::size_t memory_budget) {
 }
 
 bool is_needless_options_file(std::string_view path) {
-  return releases::can_omit_options_file && path.substr(path.rfind('/') + 1).starts_with("OPTIONS-");
+  return releases::can_omit_options_file &&
+         path.substr(path.rfind('/') + 1).starts_with("OPTIONS-");
 }
 
 std::shared_ptr<rocksdb::Logger> forwarding_logger(LogLevel failure_level) {
