@@ -1,10 +1,3 @@
-# What code that includes <stela/typed.hpp> needs.
-add_library(stela_typed INTERFACE)
-target_link_libraries(stela_typed INTERFACE stela flatbuffers::flatbuffers)
-
-# Builds every header that stela_add_events generates, for tools that read the code unbuilt.
-add_custom_target(stela-event-headers)
-
 # stela_add_events(NAME FILE.fbs... [INCLUDE_DIRECTORIES FOLDER...])
 #
 # Adds the library NAME, which gives those who link it Stela and, for each FILE.fbs, the header
@@ -14,6 +7,7 @@ function(stela_add_events name)
   if(NOT arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "stela_add_events(${name}) needs at least one .fbs file")
   endif()
+  find_program(STELA_FLATC flatc REQUIRED)
   set(files "")
   foreach(file IN LISTS arg_UNPARSED_ARGUMENTS)
     cmake_path(ABSOLUTE_PATH file NORMALIZE)
@@ -33,19 +27,21 @@ function(stela_add_events name)
     cmake_path(GET file STEM LAST_ONLY stem)
     add_custom_command(
       OUTPUT ${folder}/${stem}_generated.h
-      COMMAND ${FLATC} --cpp --cpp-std c++17 ${include_flags} -o ${folder} ${file}
+      COMMAND ${STELA_FLATC} --cpp --cpp-std c++17 ${include_flags} -o ${folder} ${file}
       DEPENDS ${files}
       VERBATIM)
     add_custom_command(
       OUTPUT ${folder}/${stem}_events.hpp
-      COMMAND stela-events ${file} ${folder}/${stem}_events.hpp ${includes}
-      DEPENDS stela-events ${folder}/${stem}_generated.h ${files}
+      COMMAND stela::stela-events ${file} ${folder}/${stem}_events.hpp ${includes}
+      DEPENDS stela::stela-events ${folder}/${stem}_generated.h ${files}
       VERBATIM)
     list(APPEND headers ${folder}/${stem}_events.hpp)
   endforeach()
 
   add_library(${name} INTERFACE ${headers})
   target_include_directories(${name} SYSTEM INTERFACE ${folder})
-  target_link_libraries(${name} INTERFACE stela_typed)
-  add_dependencies(stela-event-headers ${name})
+  target_link_libraries(${name} INTERFACE stela::typed)
+  if(TARGET stela-event-headers)
+    add_dependencies(stela-event-headers ${name})
+  endif()
 endfunction()

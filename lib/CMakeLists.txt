@@ -1,18 +1,21 @@
-add_library(stela)
-add_library(stela::stela ALIAS stela)
+stela_add_library(stela stela)
 target_compile_features(stela PUBLIC cxx_std_20)
-target_include_directories(stela PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(stela PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
+# What code that includes <stela/typed.hpp> needs.
+add_library(stela_typed INTERFACE)
+add_library(stela::typed ALIAS stela_typed)
+set_target_properties(stela_typed PROPERTIES EXPORT_NAME typed)
+target_link_libraries(stela_typed INTERFACE stela flatbuffers::flatbuffers_shared)
 
 # What the library's own tools and tests need to include headers from lib/.
 add_library(stela_internals INTERFACE)
 target_include_directories(stela_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(stela_internals SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(stela_internals INTERFACE XXH_INLINE_ALL)
-target_link_libraries(stela_internals INTERFACE
-  absl::btree absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings absl::time
-  flatbuffers::flatbuffers fmt::fmt simdjson::simdjson spdlog::spdlog
-  PkgConfig::RocksDB PkgConfig::xxHash Threads::Threads)
-target_link_libraries(stela PRIVATE stela_internals PkgConfig::LZ4)
+target_link_libraries(stela_internals INTERFACE ${core_targets} PkgConfig::stela_stela)
+target_link_libraries(stela PRIVATE
+  $<BUILD_INTERFACE:stela_internals> ${core_targets} PkgConfig::stela_stela)
 
 # Each schemas/NAME.fbs becomes "schemas/NAME_generated.h".
 file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.fbs)
@@ -21,7 +24,7 @@ foreach(schema IN LISTS schemas)
   set(folder ${PROJECT_BINARY_DIR}/generated/schemas)
   add_custom_command(
     OUTPUT ${folder}/${name}_generated.h
-    COMMAND ${FLATC} --cpp --cpp-std c++17 -o ${folder} ${schema}
+    COMMAND ${STELA_FLATC} --cpp --cpp-std c++17 -o ${folder} ${schema}
     DEPENDS ${schema})
   target_sources(stela PRIVATE ${folder}/${name}_generated.h)
 endforeach()
@@ -36,6 +39,16 @@ get_target_property(toml_includes tomlplusplus::tomlplusplus INTERFACE_INCLUDE_D
 list(REMOVE_ITEM toml_includes ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
 set_source_files_properties(operations/config/document.cpp PROPERTIES
   INCLUDE_DIRECTORIES "${toml_includes}")
+
+if(STELA_INSTALL)
+  install(TARGETS stela_typed EXPORT stela-targets)
+  # absl::time is absl_time to pkg-config, and fmt::fmt is fmt.
+  set(modules ${core_targets})
+  list(REMOVE_ITEM modules Threads::Threads)
+  list(TRANSFORM modules REPLACE absl:: absl_)
+  list(TRANSFORM modules REPLACE ".+::|_shared" "")
+  stela_install_library(stela MODULES ${core_modules} ALSO_REQUIRES ${modules})
+endif()
 
 add_subdirectory(admin)
 add_subdirectory(conformance)

@@ -23,6 +23,9 @@ target_link_libraries(stela_test_support PUBLIC
 target_compile_definitions(stela_test_support PRIVATE
   STELA_TEST_DATA="${STELA_TEST_DATA}" STELA_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   STELA_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  target_include_directories(stela_test_support BEFORE PUBLIC support/catch2_v3)
+endif()
 
 stela_add_events(test-bank-events support/bank.fbs)
 target_link_libraries(stela_test_support PUBLIC test-bank-events)
@@ -43,8 +46,8 @@ foreach(part IN LISTS folders)
   if(sources AND NOT part STREQUAL "support")
     add_executable(test-${part} ${sources})
     target_link_libraries(test-${part} PRIVATE stela_test_support Catch2::Catch2WithMain)
-    if(TARGET PkgConfig::${part}_client)
-      target_link_libraries(test-${part} PRIVATE stela::${part} PkgConfig::${part}_client)
+    if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/lib/transports/${part})
+      target_link_libraries(test-${part} PRIVATE stela::${part} PkgConfig::stela_${part})
     endif()
     file(GLOB event_schemas CONFIGURE_DEPENDS ${part}/*.fbs)
     if(event_schemas)
@@ -91,4 +94,9 @@ target_compile_options(test-faults PRIVATE $<$<CONFIG:Release>:-O1>)
 if(TARGET test-services)
   target_link_libraries(test-services PRIVATE sales-events)
   add_dependencies(test-services orders billing)
+endif()
+
+# These build Stela again, which is quick only from the release preset's compiler cache.
+if(STELA_INSTALL AND PROJECT_BINARY_DIR STREQUAL ${PROJECT_SOURCE_DIR}/build/release)
+  add_subdirectory(packaging)
 endif()

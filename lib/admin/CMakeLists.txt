@@ -1,9 +1,3 @@
-pkg_check_modules(microhttpd IMPORTED_TARGET GLOBAL libmicrohttpd)
-if(NOT microhttpd_FOUND)
-  message(STATUS "stela::admin is left out, since it needs libmicrohttpd")
-  return()
-endif()
-
 file(GLOB_RECURSE page CONFIGURE_DEPENDS page/*)
 add_custom_command(
   OUTPUT page_files.cpp
@@ -12,6 +6,5 @@ add_custom_command(
   DEPENDS ${page} embed.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(stela_admin ${sources} ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)
-add_library(stela::admin ALIAS stela_admin)
-target_link_libraries(stela_admin PUBLIC stela PRIVATE stela_internals PkgConfig::microhttpd)
+stela_add_component(admin SOURCES ${sources} ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp
+  MODULES libmicrohttpd)
