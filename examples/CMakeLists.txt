@@ -79,3 +79,12 @@ set(manual_tests ${PROJECT_SOURCE_DIR}/tests/manual)
 add_test(NAME "manual: the tutorial" COMMAND python3 -B ${manual_tests}/follow_tutorial.py
   $<TARGET_FILE:stela-cli> $<TARGET_FILE:tutorial-first> $<TARGET_FILE:tutorial-1>
   $<TARGET_FILE:tutorial-2>)
+
+# Without these two, some of the examples that the pages quote are not compiled.
+if(TARGET stela::admin AND TARGET stela::nats)
+  get_directory_property(targets BUILDSYSTEM_TARGETS)
+  list(FILTER targets EXCLUDE REGEX "-events$")
+  list(TRANSFORM targets REPLACE "(.+)" "$<TARGET_PROPERTY:\\1,SOURCES>" OUTPUT_VARIABLE compiled)
+  add_test(NAME "manual: snippets and links"
+    COMMAND python3 ${manual_tests}/check_pages.py ${compiled} COMMAND_EXPAND_LISTS)
+endif()
