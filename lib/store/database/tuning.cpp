@@ -79,7 +79,9 @@ rocksdb::DBOptions database_options(MemoryPlan plan) {
   options.allow_fallocate = false;
   releases::set_passing_options(options);
   // Steady write-back keeps a table file's final sync from holding up the log's.
-  options.bytes_per_sync = 1 << 20;
+  options.bytes_per_sync = 256 << 10;
+  // The kernel may keep its core for a whole write, while a commit waits.
+  options.writable_file_max_buffer_size = 64 << 10;
   return options;
 }
 
