@@ -37,6 +37,19 @@ TEST_CASE_METHOD(RelayFixture, "relays are woken by commits, and each keeps its 
   CHECK(code_of(audit.status()) == ErrorCode::closed);
 }
 
+TEST_CASE_METHOD(RelayFixture, "each of many relays is woken by each commit, as others stop") {
+  std::vector<Relay> relays;
+  for (int number = 0; number < 12; ++number) {
+    relays.push_back(Relay::start(store, std::to_string(number), memory).value());
+  }
+  for (; !relays.empty(); relays.pop_back()) {
+    append("a");
+    for (std::size_t heard = 0; heard < relays.size(); ++heard) {
+      REQUIRE(memory->receive(patiently()).value().event.position == store.position());
+    }
+  }
+}
+
 TEST_CASE_METHOD(RelayFixture, "a start applies only when the relay is created") {
   for (const int seconds : {10, 30, 20}) append_at(seconds);
   const auto [where, expected] =

@@ -17,8 +17,8 @@ void Publisher::publish(const Head& head) {
     if (head.position <= head_.position) return;
     head_ = head;
     position_.store(head.position.value, std::memory_order_release);
-    for (const auto& [name, companion] : companions_) companion->on_commit();
   }
+  herald_.announce();
   moved_.notify_all();
 }
 
@@ -42,7 +42,10 @@ Result<std::shared_ptr<Companion>> Publisher::find_or_attach(const std::string& 
   const std::lock_guard lock(mutex_);
   if (stopping_) return closed_error();
   std::shared_ptr<Companion>& attached = companions_[name];
-  if (!attached) attached = std::move(companion);
+  if (!attached) {
+    attached = std::move(companion);
+    herald_.add(*attached);
+  }
   return attached;
 }
 
@@ -60,6 +63,7 @@ std::map<std::string, std::shared_ptr<Companion>> Publisher::companions() const 
 void Publisher::detach(const std::string& name) {
   std::unique_lock lock(mutex_);
   const auto released = companions_.extract(name);
+  if (released) herald_.remove(*released.mapped());
   lock.unlock();  // its destructor may use the store
 }
 

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <string>
 
+#include "store/commit/herald.hpp"
 #include "store/companion.hpp"
 #include "store/format/records.hpp"
 
@@ -53,6 +54,7 @@ class Publisher {
   std::condition_variable moved_;
   Head head_;
   std::map<std::string, std::shared_ptr<Companion>> companions_;
+  Herald herald_;
   bool stopping_ = false;
   std::optional<Error> ended_;
 };
