@@ -10,6 +10,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <rocksdb/slice_transform.h>
 
+#include "base/bytes.hpp"
 #include "store/database/merged_entries.hpp"
 #include "store/format/keys.hpp"
 
@@ -24,6 +25,14 @@ using Entry = StreamIndex::Entry;
 /// RocksDB adds a sequence number to each key.
 std::string_view user_key(const Slice& internal_key) {
   return {internal_key.data(), internal_key.size() - sizeof(std::uint64_t)};
+}
+
+/// An entry starts with the size of its key. Not every build of RocksDB exports its own decoder.
+std::string_view user_key_in(Entry entry) {
+  constexpr std::size_t most_size_bytes = 5;
+  ByteReader in({entry, most_size_bytes});
+  const std::size_t size = in.varint();
+  return user_key({in.rest().data(), size});
 }
 
 /// Goes through all entries, or through those of the stream that it was last sent to.
@@ -109,12 +118,12 @@ class Memtable final : public MemTableRep {
 
   void Insert(rocksdb::KeyHandle handle) override {
     const auto* entry = static_cast<Entry>(handle);
-    const std::string_view key = user_key(rocksdb::GetLengthPrefixedSlice(entry));
+    const std::string_view key = user_key_in(entry);
     if (!index_->append(key_prefix(key), sortable_suffix(key), entry)) insert_late(entry);
   }
 
   bool Contains(const char* entry) const override {
-    const std::string_view key = user_key(rocksdb::GetLengthPrefixedSlice(entry));
+    const std::string_view key = user_key_in(entry);
     return (has_late_ && late_->Contains(entry)) ||
            std::ranges::any_of(index_->entries_of(key_prefix(key)),
                                [&](Entry other) { return compare_(other, entry) == 0; });
