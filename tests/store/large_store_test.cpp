@@ -59,6 +59,20 @@ struct LargeStore {
   }
 };
 
+TEST_CASE("a stream with a block for each event reads whole from its file") {
+  constexpr std::uint64_t events = 600;
+  const TempFolder folder;
+  {
+    const Store store = open_store(folder, {.durability = Durability::buffered});
+    for (std::uint64_t version = 0; version < events; ++version) {
+      store.append("long", version, event_with(std::string(20'000, 'x'))).value();
+    }
+    store.compact().value();
+  }
+  const Store reader = open_store(folder, {.mode = OpenMode::read_only});
+  CHECK(reader.read("long", [](const EventView&) {}).value() == events);
+}
+
 TEST_CASE_METHOD(LargeStore, "long reads give each event once, wherever they start and stop") {
   fill();
   CHECK(count({}) == events);

@@ -48,6 +48,7 @@ rocksdb::ReadOptions read_options(Access access) {
   options.prefix_same_as_start = is_in_stream;
   options.total_order_seek = !is_in_stream;
   options.ignore_range_deletions = true;  // Stela writes none
+  releases::distrust_index_prefixes(options);
   return options;
 }
 
@@ -98,8 +99,9 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& folder, Role
     return Error{ErrorCode::damaged, status.ToString()};
   }
   STELA_TRY(checked(status));
-  if (role != Role::secondary)
+  if (role != Role::secondary) {
     database->tidier_->start(*database->db_, *database->handle(Family::streams));
+  }
   return database;
 }
 

@@ -36,4 +36,12 @@ inline void set_passing_options(auto& options) {
   }
 }
 
+/// Otherwise a read of one stream ends at the first key of a table's index that seems to have
+/// another prefix. But those keys are shortened, as between versions 255 and 256.
+inline void distrust_index_prefixes(auto& read_options) {
+  if constexpr (requires { read_options.auto_readahead_size; }) {
+    read_options.auto_readahead_size = false;
+  }
+}
+
 }  // namespace stela::releases
