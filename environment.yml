@@ -1,4 +1,4 @@
-# Everything that builds and tests Stela, without root. See docs/install.md.
+# Builds Stela and its tests against current libraries, without root. See docs/install.md.
 name: stela
 channels:
   - conda-forge

@@ -63,6 +63,8 @@ std::vector<Damage> damage_to(const std::string& whole, int cuts, std::mt19937_6
                             whole.size() - 1 - random() % std::min(whole.size(), 64UL)};
     return places[random() % places.size()];
   };
+  // In a table file this is data, which only a read or `verify` comes upon.
+  damage.push_back({"flipped in byte 0", static_cast<char>(whole[0] ^ 1) + whole.substr(1)});
   for (int count = 0; count < cuts; ++count) {
     const std::size_t size = place();
     damage.push_back({fmt::format("cut to {} bytes", size), whole.substr(0, size)});

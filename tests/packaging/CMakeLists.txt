@@ -1,5 +1,6 @@
 function(add_packaging_test name case)
-  add_test(NAME "packaging: ${name}" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${case} ${PROJECT_BINARY_DIR})
+  add_test(NAME "packaging: ${name}"
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${case} ${PROJECT_BINARY_DIR})
   set_tests_properties("packaging: ${name}" PROPERTIES
     ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_BUILD_PARALLEL_LEVEL=1"
     TIMEOUT 3600) # enough to compile it all, should the compiler cache have lost it

@@ -14,7 +14,8 @@ target_compile_definitions(stela-cli PRIVATE STELA_VERSION="${PROJECT_VERSION}")
 function(stela_install_printed path)
   cmake_path(GET path FILENAME file)
   cmake_path(GET path PARENT_PATH folder)
-  add_custom_command(TARGET stela-cli POST_BUILD COMMAND stela-cli ${ARGN} > printed/${file} VERBATIM)
+  add_custom_command(TARGET stela-cli POST_BUILD
+    COMMAND stela-cli ${ARGN} > printed/${file} VERBATIM)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/printed/${file} DESTINATION ${folder} COMPONENT runtime)
 endfunction()
 
