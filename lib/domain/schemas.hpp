@@ -4,6 +4,8 @@
 
 #include <stela/schema/schema.hpp>
 
+#include "schema/registry.hpp"
+
 namespace stela::domain {
 
 /// Code that only reads still has its schemas checked against the store's.
@@ -11,8 +13,7 @@ inline Result<void> register_unless_read_only(const Store& store,
                                               std::span<const EventType> types) {
   if (types.empty()) return {};
   Result<void> registered = register_types(store, types);
-  if (!registered && registered.error().code == ErrorCode::read_only) return {};
-  return registered;
+  return !registered && schema::takes_no_writes(registered.error()) ? Result<void>() : registered;
 }
 
 }  // namespace stela::domain

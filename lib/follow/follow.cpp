@@ -162,7 +162,9 @@ Result<Followed> run(const Store& store, Source& source, Inlet& inlet, bool drai
     inlet.take(batch);
     Result<void> copied = copier.copy(batch);
     if (copied) copied = copier.purge_if_due(is_last || (drain && batch.catches_up));
-    if (stop.stop_requested() && (copied || copied.error().code == ErrorCode::closed)) break;
+    const bool has_failed = !copied && copied.error().code != ErrorCode::closed &&
+                            copied.error().code != ErrorCode::cancelled;
+    if (stop.stop_requested() && !has_failed) break;
     STELA_TRY(copied);
     if (is_last) STELA_TRY(read);
     copier.counts().finished = drain && batch.catches_up;

@@ -180,12 +180,19 @@ Result<Erased> finish_in_turn(const Store& store, Reach reach, RemovalOptions op
   const std::stop_callback when_asked(options.stop, [&] { stop.request_stop(); });
   const std::stop_callback at_closing(turn->closing.get_token(), [&] { stop.request_stop(); });
   options.stop = stop.get_token();
-  std::unique_lock lock(turn->mutex, std::defer_lock);
-  while (!lock.try_lock_for(std::chrono::milliseconds(100))) {
-    STELA_TRY(pace(options, "waiting for another erasure", 0));
+  const auto finish = [&]() -> Result<Erased> {
+    std::unique_lock lock(turn->mutex, std::defer_lock);
+    while (!lock.try_lock_for(std::chrono::milliseconds(100))) {
+      STELA_TRY(pace(options, "waiting for another erasure", 0));
+    }
+    STELA_TRY(store.commit(first, Durability::durable));
+    return Eraser(store, options).finish(reach, tag);
+  };
+  Result<Erased> erased = finish();
+  if (erased || erased.error().code != ErrorCode::cancelled || !turn->closing.stop_requested()) {
+    return erased;
   }
-  STELA_TRY(store.commit(first, Durability::durable));
-  return Eraser(store, options).finish(reach, tag);
+  return Error{ErrorCode::closed, erased.error().message};
 }
 
 Result<Request> request_for(const Store& store, const Erasure& erasure) {

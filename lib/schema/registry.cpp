@@ -12,10 +12,6 @@
 namespace stela::schema {
 namespace {
 
-bool takes_no_writes(const Error& error) {
-  return error.code == ErrorCode::read_only || error.code == ErrorCode::write_failed;
-}
-
 constexpr TableName table = global_table("stela.schemas");
 
 std::string prefix_of(std::string_view type) { return std::string(type) + '\0'; }

@@ -37,4 +37,9 @@ Result<std::optional<std::string>> stored_row(const Store& store, std::string_vi
                                               std::uint32_t version);
 Result<History> decode_row(std::string_view row);
 
+/// Whether registering failed only because the store is not, or no longer, writable.
+inline bool takes_no_writes(const Error& error) {
+  return error.code == ErrorCode::read_only || error.code == ErrorCode::write_failed;
+}
+
 }  // namespace stela::schema

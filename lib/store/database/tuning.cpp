@@ -69,7 +69,8 @@ rocksdb::DBOptions database_options(MemoryPlan plan) {
   options.atomic_flush = true;
   options.max_total_wal_size = plan.budget;
   options.allow_concurrent_memtable_write = false;
-  options.max_background_flushes = MemoryPlan::write_buffers - 1;
+  // Of two, the later one would wait for ever in RocksDB 7 if the earlier one failed.
+  options.max_background_flushes = 1;
   options.max_background_compactions = stream_compactions + 1;
   options.max_open_files = 512;
   options.max_file_opening_threads = 1;

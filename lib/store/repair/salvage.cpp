@@ -114,6 +114,7 @@ class Rebuild {
   Result<void> finish(const Mend& mend) {
     const Store store = STELA_TRY(open_bare(draft_.store(), {.mode = OpenMode::existing}));
     if (auto verified = store.verify(options_.progress); !verified) {
+      if (verified.error().code != ErrorCode::damaged) return std::move(verified).error();
       return located("what is left makes no sound store, so nothing has changed",
                      std::move(verified).error());
     }
