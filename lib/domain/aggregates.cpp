@@ -48,8 +48,9 @@ Result<std::shared_ptr<Instance>> Aggregates::load(StreamName name, AsOf as_of) 
     STELA_TRY(catch_up(*entry, name));
     const Version version = entry->folded.version;
     folded = std::exchange(entry->spare, {});
-    if (!folded.state || folded.version != version) {
-      folded = {entry->folded.state->clone(), version};
+    if (!folded.state || folded.version != version || folded.era != entry->folded.era) {
+      folded = {
+          .state = entry->folded.state->clone(), .version = version, .era = entry->folded.era};
     }
     is_worth_keeping = entry->wants_spare;
   } else {
@@ -120,9 +121,12 @@ Result<bool> Aggregates::apply_stored(Folded& folded, StreamName name, AsOf as_o
 
 Result<void> Aggregates::catch_up(Entry& entry, StreamName name) {
   Folded& folded = entry.folded;
+  const std::uint64_t era = reactions_.cache_era().number();
+  if (folded.era != era) folded = {};
   const std::optional<Version> before = folded.state ? std::optional(folded.version) : std::nullopt;
   const bool is_current = before && surely_ends_at(store_, name, *before);
   const Result<void> caught_up = is_current ? Result<void>() : fold(folded, name, {});
+  folded.era = era;
   if (before && folded.version != before) entry.note_other_writer();
   if (entry.doubts > 0) --entry.doubts;
   reweigh(entry);
@@ -132,7 +136,8 @@ Result<void> Aggregates::catch_up(Entry& entry, StreamName name) {
     commit.append(name.stream, folded.version, {}, {.tenant = std::string(name.tenant)});
     snapshots_.take(folded, name, commit);
     // A store that is busy or read-only goes without.
-    (void)store_.commit_async(std::move(commit), {}, Durability::buffered);
+    reactions_.cache_era().allow_snapshot(
+        era, [&] { (void)store_.commit_async(std::move(commit), {}, Durability::buffered); });
   }
   return caught_up;
 }

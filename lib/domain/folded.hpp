@@ -17,6 +17,8 @@ struct Folded {
   /// Of the encoded state when last measured, and of the payloads applied since.
   std::size_t measured_bytes = 0;
   std::size_t added_bytes = 0;
+  /// See `CacheEra`.
+  std::uint64_t era = 0;
 };
 
 }  // namespace stela::domain

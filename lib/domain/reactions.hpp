@@ -10,6 +10,8 @@
 
 #include <stela/domain/reactions.hpp>
 
+#include "domain/cache_era.hpp"
+
 namespace stela {
 namespace domain {
 class Reactions;
@@ -58,12 +60,15 @@ class Reactions : public std::enable_shared_from_this<Reactions> {
   /// Tells the listeners of `events`, whose commit ended at `last`.
   void broadcast(const Store& store, EventSpan events, Position last) const;
 
+  CacheEra& cache_era() { return cache_era_; }
+
  private:
   void replace(List list);
 
   mutable std::mutex mutex_;
   std::shared_ptr<const List> list_;
   std::atomic<bool> has_any_ = false;
+  CacheEra cache_era_;
 };
 
 }  // namespace domain

@@ -12,6 +12,7 @@
 #include "follow/draft.hpp"
 #include "follow/inlet.hpp"
 #include "removal/erase.hpp"
+#include "removal/requests.hpp"
 #include "store/companion.hpp"
 #include "store/files/folder_stamp.hpp"
 #include "store/spans.hpp"
@@ -135,7 +136,8 @@ class Copier {
   std::stop_token stop_;
   /// To find the event for which the store refused a commit.
   bool one_by_one_ = false;
-  bool is_purge_due_ = false;
+  /// An earlier run may have ended before its erasure did.
+  bool is_purge_due_ = removal::has_unfinished_erasure(store_).value_or(false);
   bool has_just_erased_ = false;
   Heads heads_;
   Backoff backoff_;

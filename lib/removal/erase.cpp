@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <mutex>
 
+#include <absl/cleanup/cleanup.h>
+
 #include "base/event_rules.hpp"
 #include "base/uuid.hpp"
 #include "delivery/parked.hpp"
 #include "delivery/tables.hpp"
+#include "domain/reactions.hpp"
 #include "removal/pacer.hpp"
 #include "removal/plan.hpp"
 #include "removal/projections.hpp"
@@ -122,19 +125,27 @@ class Eraser {
   }
 
   Result<void> announce() {
+    domain::CacheEra& era = domain::Reactions::of(store_).cache_era();
+    bool has_turned = false;
+    const absl::Cleanup at_end = [&] {
+      if (has_turned) era.turn();
+    };
     Commit commit;
     STELA_TRY(plan_.for_each([&](StreamName name, StreamPlan& plan) -> Result<void> {
       if (!std::exchange(plan.needs_notice, false)) return {};
       if (!STELA_TRY(is_followed(store_, name))) {
         CommitCodec::append(commit, name.stream, Expect::any, notices_of(plan.versions),
                             {.tenant = name.tenant});
+      } else if (!std::exchange(has_turned, true)) {
+        era.turn();
       }
       Plan::put(commit, name, plan);
       ++erased_.streams;
       return write_if_large(store_, commit);
     }));
     STELA_TRY(store_.commit(commit, Durability::buffered));
-    // With the notice's version taken, no snapshot of the old state can be stored any more.
+    // With the notice's version taken, or the era turned, no snapshot of the old state can be
+    // stored any more.
     commit.clear();
     STELA_TRY(plan_.for_each([&](StreamName name, const StreamPlan&) -> Result<void> {
       STELA_TRY(drop_snapshots(store_, name, commit));

@@ -6,6 +6,7 @@
 #include "base/bytes.hpp"
 #include "base/errors.hpp"
 #include "base/event_rules.hpp"
+#include "store/format/keys.hpp"
 #include "store/tables.hpp"
 #include "store/tenancy.hpp"
 
@@ -14,10 +15,8 @@ namespace {
 
 constexpr TableName table = global_table("stela.schemas");
 
-std::string prefix_of(std::string_view type) { return std::string(type) + '\0'; }
-
 std::string key_of(std::string_view type, std::uint32_t version) {
-  std::string key = prefix_of(type);
+  std::string key = ended(type);
   put_sortable(key, version);
   return key;
 }
@@ -104,7 +103,7 @@ Result<void> merge_histories(const Store& store, std::span<const History> histor
 }
 
 Result<std::vector<History>> stored_histories(const Store& store, std::string_view type) {
-  const std::string prefix = type.empty() ? "" : prefix_of(type);
+  const std::string prefix = type.empty() ? "" : ended(type);
   std::vector<std::string> rows;
   STELA_TRY(Tenancy::whole(store).scan(
       table, {.prefix = prefix},

@@ -352,6 +352,21 @@ TEST_CASE_METHOD(Importing, "a repeated import does not bring erased events back
   CHECK(store.verify());
 }
 
+TEST_CASE("a follower's own erasure reaches its cached aggregates") {
+  const Publishing primary;
+  const TempFolder folder;
+  const Store follower = open_store(folder);
+  Topic topic;
+  primary.store.append("account-1", Expect::any, deposited(5)).value();
+  primary.start(topic.transport()).drain(patiently()).value();
+  topic.drain_into(follower).value();
+  const Repository<Account> accounts(follower, {.snapshot_every = 1});
+  REQUIRE(accounts.load("1").value()->cents == 5);
+
+  erase(follower, {.streams = {"account-1"}}).value();
+  CHECK(code_of(accounts.load("1")) == ErrorCode::removed);
+}
+
 TEST_CASE("a follower erases what its primary has erased") {
   const Publishing primary;
   const TempFolder folder;

@@ -11,7 +11,12 @@
 namespace stela::consume {
 namespace {
 
-std::size_t bytes_of(const Arrivals::Held& held) { return held.event.data.size() + sizeof held; }
+std::size_t bytes_of(const Arrivals::Held& held) {
+  std::size_t bytes = sizeof held + held.event.data.size() + held.error.size();
+  for (const std::string_view tag : held.event.tags) bytes += tag.size();
+  for (const auto& [name, value, kind] : held.event.attributes) bytes += name.size() + value.size();
+  return bytes;
+}
 
 // Its names become parts of keys, it must fit in a row, and a source may be anyone's.
 

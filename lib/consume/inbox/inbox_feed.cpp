@@ -36,7 +36,10 @@ Result<void> InboxFeed::check_room() const {
 
 Result<void> InboxFeed::park(const delivery::Ledger& ledger, Commit& commit) {
   parked_bytes_ -= STELA_TRY(parked_.erase_settled(ledger, commit));
-  if (ledger.lane_count() == 0) return {};
+  if (ledger.lane_count() == 0) {
+    parked_bytes_ = 0;  // an erasure may have shrunk messages since they were counted
+    return {};
+  }
   // Copied out, since the source must not wait for a commit.
   std::vector<std::pair<Position, Arrivals::Held>> left_behind;
   read_arrivals(saved_, ledger.cursor().position, [&](const Arrival& arrival) {

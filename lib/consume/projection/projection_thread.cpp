@@ -97,7 +97,7 @@ void ProjectionThread::note_types(const ProjectionDefinition& definition) {
 }
 
 Result<void> ProjectionThread::begin_next() {
-  if (const std::uint64_t removed = STELA_TRY(count_removed(store_))) {
+  if (const std::uint64_t removed = count_removed(store_).value_or(0)) {
     log(LogLevel::warning,
         fmt::format("the projection \"{}\" is built without {} events that retention has removed",
                     definition_.name, removed));

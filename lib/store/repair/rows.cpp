@@ -15,10 +15,11 @@ using namespace std::string_view_literals;
 constexpr std::array projection_rows{"stela.builds\0"sv, "stela.projections\0"sv, "stela.view."sv};
 constexpr std::array other_derived_rows{"stela.snapshots\0"sv, "stela.store\0"sv, "\xFF"sv};
 /// An old row of these holds nothing that was erased, and does less harm than none.
-constexpr std::array lasting_rows{"stela.audit\0"sv,   "stela.closed\0"sv,  "stela.cursors\0"sv,
-                                  "stela.effects\0"sv, "stela.eras"sv,      "stela.forgotten\0"sv,
-                                  "stela.handled\0"sv, "stela.inbox\0"sv,   "stela.lanes\0"sv,
-                                  "stela.passed\0"sv,  "stela.schemas\0"sv, "stela.settled\0"sv};
+constexpr std::array lasting_rows{"stela.audit\0"sv,   "stela.closed\0"sv, "stela.cursors\0"sv,
+                                  "stela.effects\0"sv, "stela.eras"sv,     "stela.forgotten\0"sv,
+                                  "stela.handled\0"sv, "stela.inbox\0"sv,  "stela.lanes\0"sv,
+                                  "stela.owners\0"sv,  "stela.passed\0"sv, "stela.schemas\0"sv,
+                                  "stela.settled\0"sv};
 
 bool is_among(std::string_view key, std::span<const std::string_view> prefixes) {
   return std::ranges::any_of(prefixes, [&](auto prefix) { return key.starts_with(prefix); });
