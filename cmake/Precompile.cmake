@@ -8,6 +8,8 @@ function(stela_precompile)
   target_precompile_headers(stela_test_support PRIVATE ${common} <catch2/catch.hpp>)
   get_directory_property(targets DIRECTORY ${PROJECT_SOURCE_DIR}/tests BUILDSYSTEM_TARGETS)
   list(FILTER targets INCLUDE REGEX "^test-[a-z]+$")
+  # Otherwise a library and a program get different flags, and cannot share a precompiled header.
+  set_target_properties(stela_test_support ${targets} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
   foreach(target IN LISTS targets)
     target_precompile_headers(${target} REUSE_FROM stela_test_support)
   endforeach()
