@@ -137,6 +137,8 @@ Result<std::vector<Cursor>> Database::sweeps(std::initializer_list<Family> famil
 }
 
 Result<std::optional<std::string>> Database::get(Family family, std::string_view key) const {
+  // In a write buffer that is not RocksDB's own, its `Get` leaks an iterator.
+  STELA_ASSERT(family != Family::streams && family != Family::outbox);
   std::string value;
   const rocksdb::Status status = db_->Get({}, handle(family), key, &value);
   if (status.IsNotFound()) return std::nullopt;

@@ -154,9 +154,15 @@ Result<void> Piece::put_run(const Run& run, std::vector<Part>& parts, bool has_c
 
 Result<std::uint64_t> Piece::gap_ending_at(Position last) const {
   const std::string key(NumberedKey().at(last.value));
-  const auto edited = edits_.find({Family::outbox, key});
-  const std::optional<std::string> value =
-      edited != edits_.end() ? edited->second : STELA_TRY(view_.database.get(Family::outbox, key));
+  std::optional<std::string> value;
+  if (const auto edited = edits_.find({Family::outbox, key}); edited != edits_.end()) {
+    value = edited->second;
+  } else {
+    Cursor stored = view_.database.cursor(Family::outbox);
+    stored.seek(key);
+    STELA_TRY(stored.status());
+    if (stored.is_in(key)) value = stored.value();
+  }
   if (!value) return 0U;
   const Run run = STELA_TRY(Run::decode(key, *value));
   return run.is_gap() ? last.value - run.first.value + 1 : 0;
