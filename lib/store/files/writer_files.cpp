@@ -99,9 +99,10 @@ Result<std::shared_ptr<WriterFiles>> WriterFiles::open(
 }
 
 Result<void> WriterFiles::check_manifest(const Mark& mark) {
-  if (!mark.created &&
-      target()->FileExists(path_in(folder_, current_name), {}, nullptr).IsNotFound()) {
-    return {};
+  if (!mark.created) {
+    const IOStatus begun = target()->FileExists(path_in(folder_, current_name), {}, nullptr);
+    if (begun.IsNotFound()) return {};
+    STELA_TRY(checked(begun));
   }
   CheckedManifest manifest = STELA_TRY(CheckedManifest::read(folder_));
   STELA_TRY(manifest.check(mark));
