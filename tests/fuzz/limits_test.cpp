@@ -250,7 +250,7 @@ TEST_CASE_METHOD(CappedShell, "schemas and configurations are refused past their
 
   check_refused("stela run db /dev/zero", "bytes", 1 << 20);
   write_file(folder / "dots.toml", repeated("a.", 400'000) + "a = 1");
-  check_refused("stela run db dots.toml", "dots", 10'000);
+  check_refused("stela run db dots.toml", "dots", 2000);
   write_file(folder / "deep.toml", "a = " + repeated("[", 500'000));
   check_refused("stela run db deep.toml", "nest", 256);
 }

@@ -154,7 +154,7 @@ group = "g"
   CHECK_THAT(message_of(Config::load(folder.path(), {})), Contains("cannot read"));
   CHECK(code_of(Config::load("/dev/zero", {})) == ErrorCode::limit_exceeded);
   std::string deep = "a";
-  for (int dots = 0; dots < 10'000; ++dots) deep += ".a";
+  for (int dots = 0; dots < 2000; ++dots) deep += ".a";
   CHECK_THAT(message_of(load(deep + "=1")), Contains("unknown key \"a\""));
   CHECK(code_of(load(deep + ".a=1")) == ErrorCode::limit_exceeded);
 }

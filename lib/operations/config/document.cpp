@@ -28,7 +28,7 @@ namespace {
 
 constexpr std::size_t most_bytes = 1 << 20;
 /// Each dot of a key nests a table, and toml++ recurses through those without a limit.
-constexpr std::ptrdiff_t most_dots = 10'000;
+constexpr std::ptrdiff_t most_dots = 2000;
 /// No setting lies as deep, so whatever does is reported above it.
 constexpr int deepest = 8;
 
