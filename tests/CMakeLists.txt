@@ -88,6 +88,12 @@ set_source_files_properties(${actors} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Rele
 
 target_link_libraries(test-observe PRIVATE stela::brokers)
 
+add_library(stela_c11_threads OBJECT support/tsan/c11_threads.cpp)
+if(CMAKE_CXX_FLAGS MATCHES sanitize=thread AND TARGET test-kafka)
+  target_link_libraries(test-kafka PRIVATE stela_c11_threads)
+  target_link_libraries(test-observe PRIVATE stela_c11_threads)
+endif()
+
 # It opens stores by the thousand.
 target_compile_options(test-faults PRIVATE $<$<CONFIG:Release>:-O1>)
 
