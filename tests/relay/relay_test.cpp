@@ -39,8 +39,8 @@ TEST_CASE_METHOD(RelayFixture, "relays are woken by commits, and each keeps its 
 
 TEST_CASE_METHOD(RelayFixture, "each of many relays is woken by each commit, as others stop") {
   std::vector<Relay> relays;
-  for (int number = 0; number < 12; ++number) {
-    relays.push_back(Relay::start(store, std::to_string(number), memory).value());
+  while (relays.size() < 12) {
+    relays.push_back(Relay::start(store, std::to_string(relays.size()), memory).value());
   }
   for (; !relays.empty(); relays.pop_back()) {
     append("a");
